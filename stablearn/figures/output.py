@@ -29,22 +29,25 @@ class Picture:
         canvas.draw()
         self.image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
-    def sources(self) -> list[str]:
-        """One image address a panel, so that a narrow page can stack them."""
+    def sources(self, *, compact: bool = True) -> list[str]:
+        """One image address a panel, so that a narrow page can stack them.
+
+        Compact images weigh a third as much, and take six times as long to make.
+        """
         width, height = self.image.width // self.panels, self.image.height
         return [
-            _address(self.image.crop((i * width, 0, (i + 1) * width, height)))
+            _address(self.image.crop((i * width, 0, (i + 1) * width, height)), compact)
             for i in range(self.panels)
         ]
 
-    def html(self) -> str:
+    def html(self, *, compact: bool = True) -> str:
         """The panels as one labelled element. Styles are inline, for Jupyter's sake."""
         width, height = self.size.round().astype(int)
         alts = [html.escape(self.alt)] + [""] * (self.panels - 1)
         images = "".join(
             f'<img src="{source}" alt="{alt}" width="{width}" height="{height}" '
             'style="max-width:100%;height:auto">'
-            for source, alt in zip(self.sources(), alts, strict=True)
+            for source, alt in zip(self.sources(compact=compact), alts, strict=True)
         )
         return f'<div class="sl-figure tex2jax_ignore mathjax_ignore">{images}</div>'
 
@@ -55,10 +58,11 @@ class Picture:
         display(plain | rich, raw=True)
 
 
-def _address(image: Image.Image) -> str:
-    # A palette of 256 colours looks the same and weighs about half as much.
-    image = image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
-    return "data:image/webp;base64," + _encode(image, "webp", lossless=True, method=1, quality=25)
+def _address(image: Image.Image, compact: bool) -> str:
+    if compact:  # a palette of 256 colours looks the same
+        image = image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    effort = {"method": 1, "quality": 25} if compact else {"method": 0, "quality": 0}
+    return "data:image/webp;base64," + _encode(image, "webp", lossless=True, **effort)
 
 
 def _encode(image: Image.Image, kind: str, **options: Any) -> str:

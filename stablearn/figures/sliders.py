@@ -10,10 +10,13 @@ from functools import cache
 from types import FunctionType
 from typing import Any
 
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+
 from stablearn.figures.output import Picture, as_text
 from stablearn.figures.style import subplots
 
 MAX_FRAMES = 120
+DRAWN_AHEAD = 4  # so few frames are a switch, and the reader will look at them all
 
 Draw = Callable[[Sequence[int]], Picture]
 
@@ -64,9 +67,12 @@ def explore(
         raise ValueError(f"these sliders make {frames} frames, and the limit is {MAX_FRAMES}")
 
     draw = _frozen(draw)
+    canvas = FigureCanvasAgg()  # one for all frames: it remembers the text that it has typeset
 
     def picture_at(positions: Sequence[int]) -> Picture:
         fig, ax = subplots(panels, height=height)
+        canvas.figure = fig
+        fig.set_canvas(canvas)
         values = (slider.values[i] for slider, i in zip(sliders, positions, strict=True))
         draw(ax, **dict(zip(parameters, values, strict=True)))
         return Picture(fig, alt)
@@ -98,12 +104,17 @@ def _frozen(draw: Callable[..., object]) -> Callable[..., object]:
     return rebound(draw)
 
 
+def _all_positions(sliders: list[Slider]) -> list[tuple[int, ...]]:
+    """Every setting of the sliders. The last slider varies fastest."""
+    return list(itertools.product(*(range(len(slider.values)) for slider in sliders)))
+
+
 def _static(first: Picture, picture_at: Draw, sliders: list[Slider]) -> dict[str, Any]:
-    """The markup that _static/explore.js brings to life. The last slider varies fastest."""
+    """The markup that _static/explore.js brings to life."""
     images: dict[str, int] = {}  # a panel that does not change is stored once
     frames = [
         [images.setdefault(source, len(images)) for source in picture_at(positions).sources()]
-        for positions in itertools.product(*(range(len(slider.values)) for slider in sliders))
+        for positions in _all_positions(sliders)
     ]
     controls = "".join(
         f"<label><span>{html.escape(slider.label)}</span>"
@@ -123,7 +134,16 @@ def _static(first: Picture, picture_at: Draw, sliders: list[Slider]) -> dict[str
 def _live(first: Picture, picture_at: Draw, sliders: list[Slider]) -> dict[str, Any]:
     import ipywidgets as widgets
 
-    view = widgets.HTML(first.html())
+    start = tuple(slider.start for slider in sliders)
+
+    @cache
+    def frame(*positions: int) -> str:
+        return (first if positions == start else picture_at(positions)).html(compact=False)
+
+    if len(settings := _all_positions(sliders)) <= DRAWN_AHEAD:
+        for positions in settings:
+            frame(*positions)
+    view = widgets.HTML(frame(*start))
     controls = [
         widgets.SelectionSlider(
             options=[(readout, i) for i, readout in enumerate(slider.readouts)],
@@ -134,10 +154,6 @@ def _live(first: Picture, picture_at: Draw, sliders: list[Slider]) -> dict[str, 
         )
         for slider in sliders
     ]
-
-    @cache
-    def frame(*positions: int) -> str:
-        return picture_at(positions).html()
 
     def redraw(change: object) -> None:
         view.value = frame(*(control.value for control in controls))

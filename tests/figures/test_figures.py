@@ -37,6 +37,11 @@ def centre(source):
     return tuple(image[image.shape[0] // 2, image.shape[1] // 2].tolist())
 
 
+def widgets_of(bundle):
+    model = bundle["application/vnd.jupyter.widget-view+json"]["model_id"]
+    return ipywidgets.widget_serialization["from_json"](f"IPY_MODEL_{model}", None).children
+
+
 def paint(ax, red, blue=0):
     ax.grid(False)
     ax.set_facecolor((red, 0, blue))
@@ -75,8 +80,7 @@ def test_static_frames_match_their_values(shown, monkeypatch):
 
 def test_a_live_slider_redraws(shown):
     fg.explore(paint, "Paint.", red=fg.Slider("Red", [0, 0.5, 1], start=0))
-    model = shown[0]["application/vnd.jupyter.widget-view+json"]["model_id"]
-    view, slider = ipywidgets.widget_serialization["from_json"](f"IPY_MODEL_{model}", None).children
+    view, slider = widgets_of(shown[0])
     assert (slider.description, centre(parse(view.value).img["src"])) == ("Red", (0, 0, 0))
     slider.index = 2
     assert centre(parse(view.value).img["src"]) == (255, 0, 0)
@@ -87,11 +91,10 @@ def test_a_live_slider_is_not_disturbed_by_later_cells(shown):
     exec(
         "scale = 1\ndef level(x): return scale * x\ndef draw(ax, x): paint(ax, level(x))", notebook
     )
-    fg.explore(notebook["draw"], "Paint.", x=fg.Slider("Red", [0, 1], start=0))
+    fg.explore(notebook["draw"], "Paint.", x=fg.Slider("Red", np.linspace(0, 1, 5), start=0))
     notebook["scale"] = 0
-    model = shown[0]["application/vnd.jupyter.widget-view+json"]["model_id"]
-    view, slider = ipywidgets.widget_serialization["from_json"](f"IPY_MODEL_{model}", None).children
-    slider.index = 1
+    view, slider = widgets_of(shown[0])
+    slider.index = 4
     assert centre(parse(view.value).img["src"]) == (255, 0, 0)
 
 
@@ -123,3 +126,18 @@ def test_the_documented_examples_run(shown):
     examples = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)
     exec("\n".join(examples), {})
     assert len(shown) == len(examples) > 0
+
+
+def test_a_frame_does_not_depend_on_the_frames_before_it(shown):
+    def draw(ax, power):
+        ax.plot([0, 1], [0, 10.0**power], label=rf"$\lambda^{power}$")
+        fg.legend(ax)
+
+    fg.explore(draw, "Powers.", power=range(7))
+    view, slider = widgets_of(shown[0])
+    for power in (6, 0, 5):
+        slider.index = power
+        fig, ax = fg.subplots()
+        draw(ax, power)
+        fg.show(fig, "One power.")
+        assert (pixels(parse(view.value).img["src"]) == pixels(shown[-1]["image/png"])).all()

@@ -21,7 +21,7 @@ def _standardized(X: Array) -> Array:
 def diabetes(scaled: bool = True) -> Finite:
     """442 patients and 10 features; y is the progression of the disease after a year.
 
-    Features are standardized and divided by the largest row norm. Targets are centerd and divided
+    Features are standardized and divided by the largest row norm. Targets are centered and divided
     by the largest magnitude.
 
     >>> diabetes()
@@ -44,7 +44,7 @@ def breast_cancer(scaled: bool = True) -> Finite:
 
 
 def digits(pair: tuple[int, int] | None = None, scaled: bool = True) -> Finite:
-    """Handwritten digits of 8 × 8 pixels, centerd and divided by the largest row norm.
+    """Handwritten digits of 8 × 8 pixels, centered and divided by the largest row norm.
 
     By default all 1797, with y = -1 for 0 to 4 and +1 for 5 to 9. With ``pair=(3, 8)``, only those
     two digits, the first as -1.

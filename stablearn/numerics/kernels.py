@@ -12,10 +12,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack, solve_triangular
+from scipy.linalg import solve_triangular
 
 from .inputs import (
-    EPS,
     Array,
     Matrix,
     as_features,
@@ -28,6 +27,7 @@ from .inputs import (
     stack_rows,
 )
 from .losses import LossLike
+from .newton import gram_features, gram_noise
 from .problem import Problem, matching_features
 
 MAX_POINTS = 10_000  # the factorization is one call, whose time grows as m³
@@ -206,7 +206,7 @@ class KernelProblem(Problem):
         if wider.d > self.d:
             return wider
         own = self.kernel(X, X).diagonal()
-        if abs(own - row_norms(self.features(X)) ** 2).max() <= _noise(self.m, own.max()):
+        if abs(own - row_norms(self.features(X)) ** 2).max() <= gram_noise(self.m, own.max()):
             return self
         # With another length, weights in one basis cannot be mistaken for weights in the other.
         wider.X, wider.d = np.pad(wider.X, ((0, 0), (0, self.d + 1 - wider.d))), self.d + 1
@@ -219,23 +219,16 @@ class KernelProblem(Problem):
         )
 
 
-def _noise(m: int, scale: float) -> float:
-    """The rounding error in factoring an m × m matrix whose largest entry is ``scale``."""
-    return 4 * m * EPS * scale
-
-
 def _factor(gram: Array) -> tuple[Array, Array]:
-    """Φ with ΦΦᵀ = gram down to rounding, by pivoted Cholesky, and the pivots."""
+    """`gram_features`, or an error if this is no kernel's matrix."""
     m, scale = len(gram), max(gram.max(), -gram.min())
     if not scale:
         raise ValueError("the kernel is zero on every example")
-    factor, order, rank, _ = lapack.dpstrf(gram.T, tol=_noise(m, scale))
-    features = np.empty((m, rank))
-    features[order - 1] = np.triu(factor[:rank]).T
+    features, pivots = gram_features(gram)
     probe = np.random.default_rng(0).normal(size=m)
     if abs(gram @ probe - features @ (probe @ features)).max() > 1e-9 * m * scale:
         raise ValueError(
             "this is not a kernel: its matrix on the data is not symmetric and positive "
             "semidefinite in double precision"
         )
-    return features, order[:rank] - 1
+    return features, pivots

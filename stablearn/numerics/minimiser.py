@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import solve_triangular
 
-from .certificates import distance_bound
-from .inputs import EPS, Array, dense, positive, row_norms
+from .certificates import certify, distance_bound, goal
+from .inputs import EPS, Array, dense, length, positive, row_norms
 from .kinks import multipliers
 from .losses import BuiltinLoss, Loss, is_builtin, kink_slopes
-from .newton import newton
+from .newton import gram_features, newton
 from .problem import Objective, Problem
 
 TOL = 1e-8
@@ -111,6 +112,8 @@ def _methods(f: Objective) -> Iterator[Callable[[Objective, Array, float], tuple
             yield _run_dual
         if not kinked:
             yield partial(_run, direct=False)
+    elif d > m and m * d > 2 * 10**4:
+        yield _run_dual if kinked else _run_on_gram
     if min(m, d) <= 3000 and (not is_sparse or suits_direct(m, d)):
         if d > m and d > 50 and not kinked:
             yield _run_in_row_space
@@ -124,6 +127,21 @@ def _run_dual(f: Objective, w: Array, tol: float) -> tuple[Array, float]:
     descent = Descent(f, f.share[:, None])
     distance = float(descent.solve(tol)[0])
     return descent.W[:, 0], distance
+
+
+def _run_on_gram(f: Objective, w: Array, tol: float) -> tuple[Array, float]:
+    """`_run_in_row_space` from XXᵀ, which is ten times as quick but keeps fewer digits.
+
+    So the certificate comes from the gradient in the original coordinates.
+    """
+    X = dense(f.X)
+    Z, pivots = gram_features(X @ X.T)
+    if len(pivots):
+        v, _ = _run(replace(f, X=Z), np.zeros(len(pivots)), tol / 2, direct=True)
+        amounts = np.zeros(len(X))
+        amounts[pivots] = solve_triangular(Z[pivots].T, v, check_finite=False)
+        w = amounts @ X
+    return w, float(certify(f, w, f.loss.slope(X @ w, f.y), goal(tol, length(w)))[1])
 
 
 def _run_in_row_space(f: Objective, w: Array, tol: float) -> tuple[Array, float]:

@@ -17,7 +17,7 @@ from .inputs import (
     count,
     positive,
 )
-from .problem import matching_features
+from .problem import RegularizedRisk, matching_features
 
 _BLOCK = 512  # rows at a time, so that memory does not grow with m × hidden
 
@@ -31,7 +31,7 @@ class Layers(NamedTuple):
     b2: Array
 
 
-class Network:
+class Network(RegularizedRisk):
     """Minimize the mean cross-entropy + λ‖w‖², where w holds all the weights and biases.
 
     The objective is not convex. `gd`, `sgd` and `svrg` train it, but certify nothing.
@@ -129,27 +129,13 @@ class Network:
 
     def error(self, w: Any, X: Any = None, y: Any = None) -> float:
         """The fraction of the training examples, or of (X, y), that is misclassified."""
-        X, y = (self.X, self.y) if X is None and y is None else self.encode(X, y)
+        X, y = self._examples(X, y)
         return float(np.mean(self.probabilities(w, X).argmax(axis=1) != y))
 
     def encoded_losses(self, w: Any, X: Matrix, y: Array) -> Array:
         """The cross-entropy on examples that `encode` has returned."""
         blocks = self._log_probabilities(w, X)
         return -np.concatenate([logs[np.arange(len(logs)), y[rows]] for rows, logs in blocks])
-
-    def losses(self, w: Any, X: Any = None, y: Any = None) -> Array:
-        """The cross-entropy on each training example, or on each of the examples (X, y)."""
-        X, y = (self.X, self.y) if X is None and y is None else self.encode(X, y)
-        return self.encoded_losses(w, X, y)
-
-    def risk(self, w: Any, X: Any = None, y: Any = None) -> float:
-        """The mean cross-entropy, without the regularizer."""
-        return float(self.losses(w, X, y).mean())
-
-    def objective(self, w: Any) -> float:
-        """L_S(w) + λ‖w‖²."""
-        w = as_weights(w, self.d)
-        return self.risk(w) + self.lam * float(w @ w)
 
     def gradient(self, w: Any) -> Array:
         """The gradient of the objective."""

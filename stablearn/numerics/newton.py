@@ -40,6 +40,23 @@ def inverse(H: Array) -> Callable[[Array], Array]:
     return lambda g: lapack.dpotrs(factor, g)[0]
 
 
+def gram_features(gram: Array) -> tuple[Array, Array]:
+    """Φ with ΦΦᵀ = gram down to rounding, by pivoted Cholesky, and the pivots.
+
+    Φ holds each point's coordinates in the basis that Gram-Schmidt makes of the pivots.
+    """
+    m = len(gram)
+    factor, order, rank, _ = lapack.dpstrf(gram.T, tol=gram_noise(m, abs(gram.diagonal()).max()))
+    features = np.empty((m, rank))
+    features[order - 1] = np.triu(factor[:rank]).T
+    return features, order[:rank] - 1
+
+
+def gram_noise(m: int, scale: float) -> float:
+    """The rounding error in factoring an m × m matrix whose largest entry is ``scale``."""
+    return 4 * m * EPS * scale
+
+
 def _corrected(solve: Callable[[Array], Array], step: Array, change: Array) -> Callable:
     """The BFGS update: an inverse Hessian that takes this change in the gradient to this step."""
     bend = step @ change

@@ -1,5 +1,6 @@
 """The regularized objective, and the constants that the theorems ask for."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -60,7 +61,40 @@ def matching_features(X: Any, columns: list | None, d: int, name: str) -> Matrix
     return X
 
 
-class Problem:
+class RegularizedRisk(ABC):
+    """Mean loss + λ‖w‖² on a sample, for any model that can score d weights on examples."""
+
+    X: Matrix
+    y: Array
+    lam: float
+    d: int
+
+    @abstractmethod
+    def encode(self, X: Any, y: Any, names: tuple[str, str] = ("X", "y")) -> tuple[Matrix, Array]:
+        """Check further examples, and give them the form of the training examples."""
+
+    @abstractmethod
+    def encoded_losses(self, w: Any, X: Matrix, y: Array) -> Array:
+        """The loss of w on examples that `encode` has returned."""
+
+    def losses(self, w: Any, X: Any = None, y: Any = None) -> Array:
+        """The loss of w on each training example, or on each of the examples (X, y)."""
+        return self.encoded_losses(w, *self._examples(X, y))
+
+    def risk(self, w: Any, X: Any = None, y: Any = None) -> float:
+        """The mean loss without the regularizer: L_S(w), or the mean on (X, y)."""
+        return float(self.losses(w, X, y).mean())
+
+    def objective(self, w: Any) -> float:
+        """L_S(w) + λ‖w‖²."""
+        w = as_weights(w, self.d)
+        return self.risk(w) + self.lam * float(w @ w)
+
+    def _examples(self, X: Any, y: Any) -> tuple[Matrix, Array]:
+        return (self.X, self.y) if X is None and y is None else self.encode(X, y)
+
+
+class Problem(RegularizedRisk):
     """Minimize L_S(w) + λ‖w‖², where L_S(w) = (1/m) Σᵢ φ(<w, xᵢ>, yᵢ). There is no intercept.
 
     Parameters
@@ -121,13 +155,8 @@ class Problem:
             raise ValueError(f"the training data have one class, so label {names[1]} -1 and +1")
         return X, signs
 
-    def losses(self, w: Any, X: Any = None, y: Any = None) -> Array:
-        """The loss of w on each training example, or on each of the examples (X, y)."""
-        X, y = (self.X, self.y) if X is None and y is None else self.encode(X, y)
-        return self.encoded_losses(w, X, y)
-
     def encoded_losses(self, w: Any, X: Matrix, y: Array) -> Array:
-        """The loss of w on examples that `encode` has returned."""
+        """φ(<w, x>, y) on examples that `encode` has returned."""
         return self.loss(X @ as_weights(w, self.d), y)
 
     def predict(self, w: Any, X: Any = None) -> Array:
@@ -137,15 +166,6 @@ class Problem:
     def spanning(self, X: Any) -> "Problem":
         """This problem in coordinates that can also fit the rows of X. Only kernels need more."""
         return self
-
-    def risk(self, w: Any, X: Any = None, y: Any = None) -> float:
-        """The mean loss without the regularizer: L_S(w), or the mean on (X, y)."""
-        return float(self.losses(w, X, y).mean())
-
-    def objective(self, w: Any) -> float:
-        """L_S(w) + λ‖w‖²."""
-        w = as_weights(w, self.d)
-        return self.risk(w) + self.lam * float(w @ w)
 
     def gradient(self, w: Any) -> Array:
         """The gradient of the objective, or a subgradient at a kink."""

@@ -178,3 +178,20 @@ def test_single_precision_steps_still_end_at_the_ridge_solution(scale, data):
     exact = np.linalg.lstsq(np.vstack([X, (8000 * lam) ** 0.5 * np.eye(30)]), np.r_[y, [0] * 30])[0]
     fit = sl.rlm(sl.Problem(X, y, "squared", lam))
     assert fit.converged and np.linalg.norm(fit.w - exact) <= 1e-8
+
+
+@pytest.mark.parametrize("lam", [1e-1, 1e-4, 1e-7])
+@pytest.mark.parametrize("rank", [6, 40])
+def test_rotating_data_into_many_dimensions_rotates_the_minimizer(loss, lam, rank, data):
+    X, y = data(25, rank)
+    X[1], X[2] = X[0], 0
+    rotation = np.linalg.qr(np.random.default_rng(1).normal(size=(1500, rank)))[0].T
+    small = sl.Problem(X / 10, y, loss, lam)
+    fit = sl.rlm(sl.Problem(small.X @ rotation, y, loss, lam))
+    assert fit.converged
+    assert np.linalg.norm(fit.w - sl.rlm(small, 1e-8).w @ rotation) <= 2e-8
+
+
+def test_wide_data_that_are_all_zero_have_zero_weights(loss):
+    fit = sl.rlm(sl.Problem(np.zeros((2, 20_000)), [-1, 1], loss))
+    assert fit.converged and not fit.w.any()

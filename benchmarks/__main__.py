@@ -1,4 +1,4 @@
-"""Print the table of timings."""
+"""Print the tables of timings."""
 
 import argparse
 import logging
@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from .harness import HEADER
 
-MODULES = ["optimizers", "solvers", "laboratory", "startup"]
+MODULES = ["optimizers", "solvers", "laboratory", "startup", "scaling", "book"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("modules", nargs="*", help=f"any of {', '.join(MODULES)}; all by default")
@@ -22,8 +22,10 @@ if unknown := set(options.modules) - set(MODULES):
 modules = [import_module(f".{name}", __package__) for name in options.modules or MODULES]
 warnings.simplefilter("ignore")  # peers warn at the loose tolerances that are tried first
 logging.disable(logging.WARNING)  # and cyanure logs every fit
-print(HEADER)
+header = ""
 with threadpool_limits(1):
     for module in modules:
+        if header != (own := getattr(module, "HEADER", HEADER)):
+            print("\n" + (header := own))
         for row in module.rows(options):
             print(row, flush=True)

@@ -1,7 +1,8 @@
 """Side-by-side timings: one thread, interleaved, at equal accuracy.
 
 A benchmark module has a generator `rows(options)` of `Row`s, each made by
-`compare`. `python -m benchmarks` prints them all as one table.
+`compare`. `python -m benchmarks` prints them all as one table. A module with
+its own `HEADER` yields lines of its own table.
 """
 
 from __future__ import annotations
@@ -47,7 +48,7 @@ class Row:
     def __str__(self) -> str:
         if not self.peer:
             return (
-                f"| {self.work} | {self.shape} | {_duration(self.ours)} "
+                f"| {self.work} | {self.shape} | {duration(self.ours)} "
                 f"| none reached the accuracy | | {self.target:g}× | not compared |"
             )
         # Round down, so that a missed target never prints as if it were met.
@@ -55,8 +56,8 @@ class Row:
         ratio = math.floor(self.ratio * 10**digits) / 10**digits
         result = "met" if self.ratio >= self.target else "**missed**"
         return (
-            f"| {self.work} | {self.shape} | {_duration(self.ours)} "
-            f"| {self.peer}, {_duration(self.theirs)} "
+            f"| {self.work} | {self.shape} | {duration(self.ours)} "
+            f"| {self.peer}, {duration(self.theirs)} "
             f"| {ratio:.{digits}f}× | {self.target:g}× | {result} |"
         )
 
@@ -81,9 +82,9 @@ def compare(
     mine, theirs = math.inf, dict.fromkeys(running, math.inf)
     with threadpool_limits(1):
         for repeat in range(repeats):
-            mine = min(mine, _seconds(ours))
+            mine = min(mine, seconds(ours))
             for name, entry in running.items():
-                theirs[name] = min(theirs[name], _seconds(entry))
+                theirs[name] = min(theirs[name], seconds(entry))
             if repeat:
                 limit = 2 * min(theirs.values(), default=0)
                 running = {k: e for k, e in running.items() if theirs[k] <= limit}
@@ -114,7 +115,7 @@ def cheapest(
     return None
 
 
-def _seconds(entry: Entry) -> float:
+def seconds(entry: Entry) -> float:
     """The least of as many runs as fill 20 ms, so that short calls are not timed on cold caches."""
     times: list[float] = []
     while sum(times) < 0.02:
@@ -124,5 +125,5 @@ def _seconds(entry: Entry) -> float:
     return min(times) * entry.scale
 
 
-def _duration(seconds: float) -> str:
-    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{1e3 * seconds:.3g} ms"
+def duration(spent: float) -> str:
+    return f"{spent:.3g} s" if spent >= 0.9995 else f"{1e3 * spent:.3g} ms"

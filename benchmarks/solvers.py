@@ -27,6 +27,7 @@ def rows(options: Namespace) -> Iterator[Row]:
     cases = [
         ("dense", *workloads.dense(30_000, 80), LOSSES),
         ("sparse", *workloads.text(12_000, 40_000), LOSSES),
+        ("wide", *workloads.wide(150, 11_000), ("squared", "logistic", "hinge")),
         ("digits", digits.X, digits.y, ("squared", "logistic", "hinge")),
     ]
     if options.libsvm:

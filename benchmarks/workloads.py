@@ -18,6 +18,13 @@ def dense(m: int, d: int, seed: int = 0) -> tuple[Any, Any]:
     return _labeled(normalize(X), rng)
 
 
+def wide(m: int, d: int, seed: int = 0) -> tuple[Any, Any]:
+    """Ten shared factors plus noise of the same size, as in measurements of many genes."""
+    rng = np.random.default_rng(seed)
+    shared = rng.standard_normal((m, 10)) @ rng.standard_normal((10, d)) / 10**0.5
+    return _labeled(normalize(shared + rng.standard_normal((m, d))), rng)
+
+
 def text(m: int, d: int, words: int = 75, seed: int = 0) -> tuple[Any, Any]:
     """Sparse tf-idf rows, of about `words` words drawn by Zipf's law."""
     rng = np.random.default_rng(seed)

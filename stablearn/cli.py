@@ -2,9 +2,12 @@
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import Path
+from typing import NoReturn
 
 from . import folders, reproducing
 
@@ -34,8 +37,14 @@ def verify(options: argparse.Namespace) -> int:
     return 1 if failures else 0
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="stablearn", description="Tools that go with the book.")
+    parser = _Parser(prog="stablearn", description="Tools that go with the book.")
+    parser.add_argument("--version", action="version", version=f"stablearn {version('stablearn')}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     command = commands.add_parser("verify", help=verify.__doc__, description=verify.__doc__)
     command.add_argument("part", nargs="?", choices=["lecture", "paper"], help="only this part")
@@ -48,4 +57,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.add_argument("folder", metavar="DIR", type=Path, help="created if need be")
         command.set_defaults(run=run)
     options = parser.parse_args(arguments)
-    return int(options.run(options))
+    try:
+        status = int(options.run(options))
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        print("stablearn: interrupted", file=sys.stderr)
+        return 130
+    except BrokenPipeError:  # as in `stablearn verify | head`. Python flushes once more at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return status

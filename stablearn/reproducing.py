@@ -40,9 +40,6 @@ def reproduce(options: argparse.Namespace) -> int:
     except (ValueError, OSError) as error:
         print("stablearn reproduce:", " ".join(str(error).split()), file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        print("stablearn reproduce: interrupted", file=sys.stderr)
-        return 130
     return 0
 
 

@@ -52,3 +52,37 @@ raise SystemExit(cli.main(["verify", "lecture"]))
 
 def test_names_can_be_printed_in_any_locale():
     assert all(result.name.isascii() for result in theory.RESULTS.values())
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("", "required: COMMAND"),
+        ("check", "invalid choice: 'check'"),
+        ("verify all", "invalid choice: 'all'"),
+        ("notebooks", "required: DIR"),
+        ("reproduce logistic", "required: --out"),
+        ("reproduce logistic --out o --passes many", "--passes"),
+    ],
+)
+def test_a_mistake_in_the_arguments_gets_one_line(words, cause, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(words.split())
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line and "--help" in line
+
+
+@pytest.mark.parametrize("command", ["verify", "notebooks", "course", "reproduce"])
+def test_each_command_has_help(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([command, "--help"])
+    assert capsys.readouterr().out.startswith(f"usage: stablearn {command}")
+
+
+def test_a_reader_that_stops_early_causes_no_traceback():
+    reading, writing = os.pipe()
+    os.close(reading)
+    script = "from stablearn.cli import main; raise SystemExit(main(['verify']))"
+    done = subprocess.run([sys.executable, "-c", script], stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (141, b"")

@@ -4,7 +4,8 @@ from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
 
-_NO_WIDTH = "\u200b"
+from stablearn.proof.wrapping import BREAK
+
 _MAX_TITLE = 80  # characters
 
 
@@ -40,14 +41,14 @@ def adapt(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     for table in doctree.findall(nodes.table):
         if _having("sd-badge", table):  # the index of results, which runs over several pages
             table["classes"] += ["longtable", "colwidths-given"]
-            for column, width in zip(table.findall(nodes.colspec), (48, 16, 36), strict=True):
+            for column, width in zip(table.findall(nodes.colspec), (62, 38), strict=True):
                 column["colwidth"] = width
     for badge in _having("sd-badge", doctree):
         badge[:] = [nodes.Text(f"[{badge.astext()}]")]
     for image in doctree.findall(nodes.image):
         image["align"] = "center"
     for text in list(doctree.findall(nodes.Text)):
-        if text.astext() == _NO_WIDTH:
+        if text.astext() == BREAK:
             text.parent.replace(text, _latex(r"\allowbreak{}"))
 
 

@@ -43,13 +43,31 @@ def as_box(cell: str) -> str:
     )
 
 
+def dressed(cell: str) -> str:
+    """`as_box`, and index entries that lead a search to a definition or a chapter's abbreviation.
+
+    >>> dressed("# Why SGD works").splitlines()
+    ['# Why SGD works', '', '```{index} ! single: SGD', '```', '']
+    """
+    if defined := re.match(r"\*\*Definition[ \d.]*\(([\w -]+)\)", cell):
+        return _index_entry(defined[1]) + as_box(cell)
+    title, _, rest = cell.partition("\n")
+    if title.startswith("# ") and (abbreviations := re.findall(r"\b[A-Z]{2,}\b", title)):
+        return f"{title}\n\n{''.join(map(_index_entry, abbreviations))}{rest}"
+    return as_box(cell)
+
+
+def _index_entry(term: str) -> str:
+    return f"```{{index}} ! single: {term}\n```\n\n"
+
+
 def _make_boxes(app: Sphinx, docname: str, source: list[str]) -> None:
     if not str(app.env.doc2path(docname)).endswith(".ipynb"):
         return
     notebook = json.loads(source[0])
     for cell in notebook["cells"]:
         if cell["cell_type"] == "markdown":
-            cell["source"] = as_box("".join(cell["source"]))
+            cell["source"] = dressed("".join(cell["source"]))
     source[0] = json.dumps(notebook)
 
 
@@ -118,12 +136,16 @@ def _offer_binder(app: Sphinx, config: Config) -> None:
 
 
 def _keep_punctuation_attached(app: Sphinx, doctree: nodes.document, docname: str) -> None:
-    """A browser would otherwise break the line between a formula and the comma after it."""
+    """A browser would otherwise break the line between a formula and a comma or a bracket."""
     for formula in list(doctree.findall(nodes.math)):
         following = formula.next_node(descend=False, siblings=True)
-        if isinstance(following, nodes.Text) and following.astext()[:1] in tuple(",.;:"):
+        if isinstance(following, nodes.Text) and following.astext()[:1] in tuple(",.;:)"):
             formula[:] = [nodes.Text(rf"{formula.astext()}\text{{{following.astext()[0]}}}")]
             formula.parent.replace(following, nodes.Text(following.astext()[1:]))
+        before = formula.previous_sibling()
+        if isinstance(before, nodes.Text) and before.astext().endswith("("):
+            formula[:] = [nodes.Text(rf"\text{{(}}{formula.astext()}")]
+            formula.parent.replace(before, nodes.Text(before.astext()[:-1]))
 
 
 def setup(app: Sphinx) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter
 
-from stablearn.figures.style import BLUE, GREEN, ORANGE, RED, STYLE
+from stablearn.figures.style import BLUE, GREEN, ORANGE, PURPLE, STYLE
 from stablearn.numerics.experiments.records import Record
 
 # Each panel's quantity and scale. The first three are the paper's.
@@ -21,9 +21,9 @@ PANELS = {
 }
 _LINES = {
     "GD": (BLUE, "--"),
-    "SGD": (RED, "-"),
-    "SGD, t in steps": (RED, "-"),
-    "SGD, t in passes": (ORANGE, ":"),
+    "SGD": (ORANGE, "-"),
+    "SGD, t in steps": (ORANGE, "-"),
+    "SGD, t in passes": (PURPLE, ":"),
     "SVRG": (GREEN, "-."),
 }
 _FLOOR = 1e-12  # a smaller suboptimality is close to rounding, and is drawn at this height

@@ -1,6 +1,6 @@
 """Bounds on the distance to the minimizer, which allow for rounding.
 
-The objective is 2λ-strongly convex, so ‖w - w*‖ ≤ ‖gradient‖/(2λ). The gradient is a sum over
+The objective is 2λ-strongly convex, so ‖w - ŵ‖ ≤ ‖gradient‖/(2λ). The gradient is a sum over
 the examples. Adding n terms in turn can lose n·EPS/2 of their total size, and on tied rows, whose
 errors do not cancel, it does lose a good part of that.
 """

@@ -36,7 +36,7 @@ def diabetes(scaled: bool = True) -> Finite:
 
 
 def breast_cancer(scaled: bool = True) -> Finite:
-    """569 tumours and 30 features, scaled as in `diabetes`; y is +1 if benign, -1 if malignant."""
+    """569 tumors and 30 features, scaled as in `diabetes`; y is +1 if benign, -1 if malignant."""
     from sklearn.datasets import load_breast_cancer
 
     X, y = load_breast_cancer(return_X_y=True)

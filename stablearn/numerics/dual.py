@@ -204,7 +204,7 @@ class Descent:
             worst = (abs(R) / norms)[unsettled].max()
             active = np.flatnonzero((usable & (abs(R) <= worst * norms)).any(axis=1))
             target = max(8 * EPS * size.min(), slow * 0.01 * min(worst, target))
-        # Out of time: F(w) - F* ≥ λ‖w - w*‖², and the duality gap bounds the left side.
+        # Out of time: F(w) - F* ≥ λ‖w - ŵ‖², and the duality gap bounds the left side.
         losses = np.maximum(low * R, high * R)
         gap = (usable * self.share * (losses - self.U * R)).sum(axis=0)
         return np.sqrt(gap / f.lam) + self._gradient_bounds(self.U, tols)

@@ -43,7 +43,7 @@ def abridged(w: Array) -> str:
 
 
 def rlm(problem: Problem, tol: float = TOL) -> Fit:
-    """The minimizer w* of L_S(w) + λ‖w‖², with a certificate that ‖w - w*‖ ≤ tol.
+    """The minimizer ŵ of L_S(w) + λ‖w‖², with a certificate that ‖w - ŵ‖ ≤ tol.
 
     The squared loss is solved by its normal equations, other smooth losses by Newton's method,
     and the hinge and absolute losses by an active-set method. The certificate comes from strong

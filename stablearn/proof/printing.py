@@ -6,6 +6,7 @@ from typing import Any
 from sympy.printing.latex import greek_letters_set
 
 from .kernel.terms import REVERSED, Term, meaning, substitute
+from .wrapping import breakable
 
 CLAIM, SUM, PRODUCT, POWER, ATOM = range(5)  # how tightly a printed form binds
 
@@ -196,6 +197,6 @@ def inline(term: Term) -> str:
     """Markdown for a term in running text. Its words stay outside the formulas, and so can wrap."""
     pieces = re.split(r"\\text\{([^{}]*)\}", latex(term)) if term.op == "named" else [latex(term)]
     return "".join(
-        piece if k % 2 else f"${piece.strip()}$" if piece.strip() else ""
+        piece if k % 2 else breakable(piece.strip()) if piece.strip() else ""
         for k, piece in enumerate(pieces)
     )

@@ -1,6 +1,5 @@
 """A checked proof as Markdown. Every formula is printed from the Fact that the kernel made."""
 
-import re
 from collections.abc import Iterator
 
 from .export import derivation
@@ -9,9 +8,9 @@ from .kernel.terms import CLAIM, ONE, Term
 from .printing import inline, latex
 from .proofs import Line, Link, Proof, Remark
 from .syntax import is_relation, slack, unfold
+from .wrapping import BREAK, breakable, width
 
-BREAK = "\u200b"  # a place to break the line, with no width
-_SHORT, _UNSEEN = 7, str.maketrans("", "", "{}^_ \\,")
+_SHORT = 7
 _MAX_CERTIFICATE = 900  # characters of LaTeX, past which only the size of a certificate is given
 
 
@@ -19,8 +18,7 @@ def _side(term: Term, sign: str = "", in_text: bool = False) -> str:
     """One formula for each summand, so that a narrow screen can break the line between them."""
     first, *rest = latex.summands(term)
     pieces = [f"{{}}{sign} {first}" if sign else first, *(f"{{}}{piece}" for piece in rest)]
-    style = "" if in_text else r"\displaystyle "
-    return BREAK.join(f"${style}{piece}$" for piece in pieces)
+    return BREAK.join(breakable(piece, display=not in_text) for piece in pieces)
 
 
 def wrapping(claim: Term, in_text: bool = False) -> str:
@@ -61,7 +59,7 @@ def _rows(line: Line) -> Iterator[tuple[str, str, str]]:
         return
     # A short left side shares its row with the first step, and the later steps line up under that.
     name, lead, indent = line.name, _side(line.start), ""
-    if len(re.sub(r"\\[a-zA-Z]+", "x", latex(line.start)).translate(_UNSEEN)) <= _SHORT:
+    if width(latex(line.start)) <= _SHORT:
         indent = rf"$\hphantom{{{latex(line.start)}}}$"
     else:
         yield name, lead, ""

@@ -121,7 +121,7 @@ def _claim_in_words(result: Formal) -> str:
         fixed |= {s for s in _symbols([result.claim]) if _role(s) == "function"}
     free = sorted((s for s in _symbols([result.claim]) if s not in fixed), key=_rank)
     every = listed(
-        [f"{role} {', '.join(map(inline, same))}" for role, same in groupby(free, key=_role)]
+        [f"{role} {' and '.join(map(inline, same))}" for role, same in groupby(free, key=_role)]
     )
     every = every.replace("optimizer $W$", "optimizer $W$ (whose output is $w_T$)")
     lead = {
@@ -130,7 +130,10 @@ def _claim_in_words(result: Formal) -> str:
         (False, True): f"For every {every},",
         (False, False): "Then",
     }[bool(result.given), bool(every)]
-    where = f"\n\nHere {listed([definition(t) for t in result.where])}." if result.where else ""
+    definitions = [definition(term) for term in result.where]
+    where = f"\n\nHere {listed(definitions)}." if definitions else ""
+    if len(definitions) > 2:
+        where = "\n\nHere\n\n" + "\n".join(f"- {item}" for item in definitions)
     return f"{opening}{lead}\n\n{_display(wrapping(result.claim) + '.')}{where}"
 
 

@@ -120,7 +120,7 @@ def theorem_3_1(p: Proof) -> None:
     """Follow the paper: the optimization error by Cauchy-Schwarz and Lemma 3.3, and the rest by
     stability. The penalty's bias is the term that the printed theorem lacks."""
     X = p.let("X", mean(inner(gradient_gap, w_T - w_hat)))
-    c = p.let("Y", mean(norm(gradient_gap) ** 2))
+    c = mean(norm(gradient_gap) ** 2)
     variance = p.cite(lemma_3_3)
     a, b, r = reals("a b r")
     (v_,) = positives("V")

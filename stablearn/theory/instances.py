@@ -18,9 +18,13 @@ def _signs(
     penalty: Any,
     values: Mapping[Term, Any],
     chance: Any = HALF,
+    stated: bool = True,
     **options: Any,
 ) -> Instance:
-    """Examples are signs. Unless `values` says otherwise, z' = -1 replaces a +1."""
+    """Examples are signs. Unless `values` says otherwise, z' = -1 replaces a +1.
+
+    The sample size and the penalty are not `stated` for a result that has neither.
+    """
     distribution = {1: 1} if chance == 1 else {-1: 1 - chance, 1: chance}
     sample = (1,) if chance == 1 else (1,) * size
     defaults = {lam: penalty, S: sample, i: 0, z: 1, z_new: -1, w: [0], B: 1, C: 1}
@@ -30,10 +34,9 @@ def _signs(
         chance, f"$z = 1$ with probability ${latex(number(chance))}$ and $-1$ otherwise"
     )
     count = size if size < 10**6 else f"10^{{{len(str(size)) - 1}}}"
-    return Instance(
-        rf"{law}, {words}, $m = {count}$ and $\lambda = {latex(number(penalty))}$",
-        Model(values, distribution, size, **options),
-    )
+    if stated:
+        words = rf"{law}, {words}, $m = {count}$ and $\lambda = {latex(number(penalty))}$"
+    return Instance(words, Model(values, distribution, size, **options))
 
 
 def linear(

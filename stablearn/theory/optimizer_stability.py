@@ -118,8 +118,8 @@ def _sgd(shrink: Any) -> list[Term]:
     ]
 
 
-def _one_example(values: dict[Term, Any]) -> Instance:
-    return linear(1, 1, {step_size: lambda t: Fraction(1, 3), **values}).but(
+def _one_example(values: dict[Term, Any], stated: bool = True) -> Instance:
+    return linear(1, 1, {step_size: lambda t: Fraction(1, 3), **values}, stated=stated).but(
         r"with every step $\tfrac13$"
     )
 
@@ -230,7 +230,9 @@ def _same_start(p: Proof, start: Step) -> Step:
     ],
     claim=d_(T) <= 2 * rho * total_(T) / m,
     where=[d_(t)],
-    instance=_one_example({run: lambda S, I, t: [S[0] * t / 3], total: lambda t: t / 3, T: 3}),
+    instance=_one_example(
+        {run: lambda S, I, t: [S[0] * t / 3], total: lambda t: t / 3, T: 3}, stated=False
+    ).but("and $m = 1$"),
     attained=True,
 )
 def sgd_stability_unpenalized(p: Proof) -> None:

@@ -27,6 +27,11 @@ def _statuses(results: list[Result]) -> str:
     return "\n".join(f"{result.name} [{result.status}]" for result in results)
 
 
+def _sentence(result: Result) -> str:
+    title = plain(result.title)
+    return f"{title[0].upper()}{title[1:]}."
+
+
 def in_chapters(*chapters: int) -> list[Result]:
     return [result for result in RESULTS.values() if result.chapter in chapters]
 
@@ -34,10 +39,10 @@ def in_chapters(*chapters: int) -> list[Result]:
 def index(*chapters: int) -> Listing:
     """A table of these chapters' results, with what each cites."""
     results = in_chapters(*chapters)
-    rows = ["| Result | Status | Rests on |", "|:-|:-|:-|"]
+    rows = ["| Result | Rests on |", "|:-|:-|"]
     for result in results:
         uses = [*map(link, result.uses), *(f"{axiom}'s inequality" for axiom in result.axioms)]
-        cells = [f"{link(result)}: {plain(result.title)}", badge(result.status), ", ".join(uses)]
+        cells = [f"{link(result)} {badge(result.status)} {_sentence(result)}", ", ".join(uses)]
         rows.append(f"| {' | '.join(cells)} |")
     return Listing("\n".join(rows), _statuses(results))
 
@@ -50,7 +55,8 @@ def differences(*chapters: int) -> Listing:
 
 def _difference(result: Result) -> str:
     words = result.survives if isinstance(result, Refutation) else result.differs
-    return f"- {link(result)} {badge(result.status)} (Chapter {result.chapter}). {words}"
+    heading = f"{link(result)} {badge(result.status)} (chapter {result.chapter})"
+    return f"- {heading}. *{_sentence(result)}* {words}"
 
 
 def foundations(result: Result) -> set[Result]:

@@ -139,7 +139,7 @@ def variance_of_a_mean(p: Proof) -> None:
     """Exchanging $z_i$ for a fresh example makes it independent of all but one term of the mean."""
     bar, mu = p.let("G_bar", E(j, G(S[j])), latex=r"\bar G"), p.let("mu", E(z, G(z)))
     second = E(z, norm(G(z)) ** 2)
-    centred = p.have(
+    centered = p.have(
         E(S, inner(bar, mu)) == norm(mu) ** 2,
         by=_swap_all(p, inner(G(S[i]), mu)),
         why="each $z_i$ is distributed like $z$",
@@ -154,11 +154,11 @@ def variance_of_a_mean(p: Proof) -> None:
         )
         .eq(
             norm(mu) ** 2 + (second - norm(mu) ** 2) / m,
-            by=[changed.mean(S, z_new, i), centred],
+            by=[changed.mean(S, z_new, i), centered],
             why="one term differs; by (1)",
         )
     )
-    p.qed(by=[centred, square], why="expand; by (1) and (2)", squares=[mu])
+    p.qed(by=[centered, square], why="expand; by (1) and (2)", squares=[mu])
 
 
 def population_descent(p: Proof, at: Term) -> Step:

@@ -58,7 +58,7 @@ def mean(value: Term) -> Term:
     topic="smooth-stability",
     given=[SMOOTH, NONNEGATIVE],
     claim=norm(gradient(w, z)) ** 2 <= 2 * beta * loss(w, z),
-    instance=quadratic(),
+    instance=quadratic(stated=False),
     attained=True,
 )
 def self_bounding(p: Proof) -> None:
@@ -84,7 +84,7 @@ def self_bounding(p: Proof) -> None:
     given=[SMOOTH, NONNEGATIVE],
     claim=loss(u, z) - loss(w, z)
     <= sqrt(2 * beta * loss(w, z)) * norm(u - w) + beta / 2 * norm(u - w) ** 2,
-    instance=quadratic(values={u: [-1]}),
+    instance=quadratic(values={u: [-1]}, stated=False),
     attained=True,
 )
 def local_lipschitz(p: Proof) -> None:

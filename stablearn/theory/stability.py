@@ -114,7 +114,8 @@ pointwise_sign = Refutation(
         r"$\ell(w, z) = \tfrac12(w - z)^2$, $m = 1$ and $\lambda = \tfrac12$",
         Model(quadratic(1, HALF, {z_new: 2}).model.values, distribution=[1, 2]),
     ),
-    survives="The lecture offers this as an intuition, and for RLM it is true on average.",
+    survives="The lecture offers this as an intuition. For RLM with a convex loss, it is true "
+    "on average.",
 )
 
 average_sign = Refutation(
@@ -124,5 +125,6 @@ average_sign = Refutation(
     given=[],
     claim=instability >= 0,
     instance=_one_sign("the contrary algorithm $A(S) = -z_1$", -1),
-    survives="It takes an algorithm that does worse on what it has seen.",
+    survives="It holds for RLM with a convex loss. The counterexample needs an algorithm that does "
+    "worse on the examples that it has seen.",
 )

@@ -172,7 +172,7 @@ def uniform_stability_bound(p: Proof) -> None:
 
     gap_of = notation(r"\phi(<0>)", "phi(<0>)", lambda S: L_D(A(S)) - L(S, A(S)), "sample")
     p.define(gap_of(S))
-    centre = p.have(
+    center = p.have(
         E(S, gap_of(S)) <= b,
         by=[p.cite(theorem_13_2), changes(S[i], 1).mean(S, z_new, i)],
         why="Theorem 13.2",
@@ -194,7 +194,7 @@ def uniform_stability_bound(p: Proof) -> None:
     tail = p.cite(concentration, differences.forall(z_new)(z), phi=gap_of, c=2 * b + M / m)
     event, cause = event_of(p.goal), event_of(tail.claim)
     with p.suppose(negation(cause)):
-        safe = p.have(negation(event), by=centre, why="by (1)")
+        safe = p.have(negation(event), by=center, why="by (1)")
     union_bound(p, event, safe, [(cause, tail)], [S], "the concentration lemma, with (2)")
 
 
@@ -240,7 +240,7 @@ def noise_concentration(p: Proof) -> None:
     """McDiarmid's inequality is about numbers, so apply it to the norm, and bound its mean."""
     tangents = p.cite(tangent)
     young = p.aside(x <= x**2 * sqrt(m) / (2 * rho) + rho / (2 * sqrt(m))).where(x=norm(zeta))
-    centre = p.have(
+    center = p.have(
         E(S, norm(zeta)) <= rho / sqrt(m),
         by=[young.mean(S), p.cite(sampling_noise)],
         why="the sampling noise lemma; a mean is at most a root mean square",
@@ -271,5 +271,5 @@ def noise_concentration(p: Proof) -> None:
     )
     event, cause = event_of(p.goal), event_of(tail.claim)
     with p.suppose(negation(cause)):
-        safe = p.have(negation(event), by=centre, why="by (1)")
+        safe = p.have(negation(event), by=center, why="by (1)")
     union_bound(p, event, safe, [(cause, tail)], [S], "the concentration lemma, with (2)")

@@ -129,7 +129,7 @@ def own_ball(p: Proof) -> None:
     rival = in_own_ball(S)
     each = (
         p.chain(L_D(w_hat) - L_D(rival))
-        .le(f_D(w_hat) - f_D(rival), by=shorter(S), why=r"$w_c(S)$ is no longer than $\hat w$")
+        .le(f_D(w_hat) - f_D(rival), by=shorter(S), why=r"$\hat w$ has the larger norm")
         .le(
             f_D(w_hat) - f_D(w_lam),
             by=population(rival),
@@ -252,7 +252,7 @@ def domination(p: Proof) -> None:
     (
         p.chain(lam * rho_1)
         .le(suboptimality(w_T), by=p.cite(rlm_growth, w=w_T), why="the growth lemma")
-        .le(rho_0, why=r"$w_T$ is no longer than $\hat w$")
+        .le(rho_0, why=r"$\hat w$ has the larger norm")
     )
 
 
@@ -265,7 +265,7 @@ printed_domination = Refutation(
     instance=linear(1, 2, {output: lambda S, I: [HALF], I: (), C: C}, chance=1).but(
         r"with $w_T = \tfrac12$ and any $C$"
     ),
-    survives=r"It is true, with $C = 1/\lambda$, for an iterate that is no longer than $\hat w$. "
+    survives=r"It is true, with $C = 1/\lambda$, if $\lVert w_T\rVert \le \lVert\hat w\rVert$. "
     r"Further out $\rho_0$ can be negative, and the paper's updates do nothing to prevent that. "
     r"The suboptimality $\varepsilon(w_T)$ dominates $\lambda\rho_1$ everywhere.",
 )

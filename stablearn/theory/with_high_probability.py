@@ -205,7 +205,7 @@ floor = named(r"e_{\rm noise}", "e_noise", kappa * noise_level**2 / (2 * lam))
     "corrected: no bound on the loss is needed",
     differs=r"The printed bound is $\mathcal E_{\rm app} + O(\sqrt{\ln(1/\delta)/m} + \rho_0)$. It "
     r"rests on the printed Theorem 3.5, and on $\rho_0$ dominating $\rho_1$, which needs $w_T$ "
-    r"to be no longer than $\hat w$. Its order symbol also hides a factor $1/\lambda$.",
+    r"to be no larger in norm than $\hat w$. Its order symbol hides a factor $1/\lambda$.",
     topic="high-probability-corollary",
     given=[*STANDARD, POPULATION, *confidence(1)],
     claim=probability([S, I], L_D(w_T) >= penalized + floor + Lambda * rho_1) <= delta,

@@ -31,6 +31,8 @@ INSPECT = r"""() => {
         ...say("TeX left as text", all("p, li, td").filter(e => /\$|\\[a-z]{2}/.test(prose(e)))),
         ...say("off the screen", all("p, li, div, table, img, input, span.math").filter(
             e => e.getBoundingClientRect().right > width + 1 && !contained(e.parentElement))),
+        ...say("formula cut off", all("span.math").filter(e => e.scrollWidth > e.clientWidth + 2
+            && !e.closest(".sl-evidence:not(.sl-folded)"))),
         ...all("img").filter(e => !e.naturalWidth).map(e => `broken image: ${e.alt}`),
         ...all("img:not(.sl-figure img + img)").filter(
             e => !e.alt.trim() || e.alt.includes("_images/")).map(() => "image without alt text"),

@@ -35,6 +35,7 @@ SOUND = [
 ]
 FAULTY = [
     new_markdown_cell("# Faulty\n\n## Solution\n\n$\\nosuchmacro$ and $\\frac{1}{2$"),
+    new_markdown_cell("A formula: $" + "a + " * 60 + "b$"),
     new_markdown_cell('<div style="width: 900px">wide</div>\n\n<script>missing()</script>'),
     new_code_cell(
         "from stablearn import figures as fg\nfg.explore(lambda ax, a: 0, 'No.', a=[1, 2])"

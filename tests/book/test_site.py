@@ -51,7 +51,7 @@ def test_the_audit_passes_a_sound_page(browser, sample):
 def test_the_audit_sees_faults_inside_folded_parts(browser, sample):
     found = "\n".join(audit(browser, sample, "faulty.html"))
     assert found.count("broken TeX") == 2
-    for fault in ("off the screen", "script error", "does not change its figure"):
+    for fault in ("off the screen", "cut off", "script error", "does not change its figure"):
         assert fault in found
 
 
@@ -70,3 +70,17 @@ def test_two_sliders_select_the_right_frame(browser, sample):
     assert second.get_attribute("aria-valuetext") == "x"
     (panel,) = data["frames"][1 * 3 + 0]
     assert page.locator(".sl-explore img").get_attribute("src") == data["images"][panel]
+
+
+@pytest.mark.parametrize(
+    ("words", "chapter"),
+    [
+        ("Theorem 13.2", "02-stability"),
+        ("SVRG", "08-optimizers"),
+        ("strong convexity", "03-strong"),
+        ("output stability", "07-uniform"),
+    ],
+)
+def test_search_leads_first_to_the_chapter_on_the_subject(browser, site, words, chapter):
+    page, _ = visit(browser, site, f"search.html?q={words}")
+    assert chapter in page.locator("ul.search a").first.get_attribute("href")

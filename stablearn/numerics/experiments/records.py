@@ -45,7 +45,7 @@ class Record:
     """An experiment: ``record["tuned", "SGD"].test_loss`` has a row for each of its ``seeds``.
 
     The settings are ``"printed"`` and ``"tuned"``. ``about`` holds, as text, the command, the
-    data and its size, the version, the steps and, for a convex task, the exact minimiser's losses.
+    data and its size, the version, the steps and, for a convex task, the exact minimizer's losses.
     """
 
     about: dict[str, str]

@@ -28,11 +28,6 @@ class Trace:
 
     F is the objective and ŵ its minimizer. Each array is computed when it is first read. A run
     whose iterates would fill more than 8 MiB is repeated for that, unless it had ``keep=True``.
-
-    Attributes
-    ----------
-    steps, passes, seconds
-        The work done so far. Seconds leave out measuring and compiling.
     """
 
     def __init__(
@@ -101,7 +96,7 @@ class Trace:
 
     @property
     def seconds(self) -> Array:
-        """Time spent training."""
+        """Time spent training, without measuring and compiling."""
         return np.array([work[2] for work in self._work])
 
     @cached_property

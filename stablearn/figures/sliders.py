@@ -1,11 +1,13 @@
 """Sliders, defined once: widgets in Jupyter, and frames drawn ahead of time on the static site."""
 
+import gc
 import html
 import itertools
 import json
 import math
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from types import FunctionType
 from typing import Any
@@ -68,18 +70,33 @@ def explore(
 
     draw = _frozen(draw)
     canvas = FigureCanvasAgg()  # one for all frames: it remembers the text that it has typeset
+    blank = canvas.figure
 
+    @_own_garbage_only()
     def picture_at(positions: Sequence[int]) -> Picture:
         fig, ax = subplots(panels, height=height)
         canvas.figure = fig
         fig.set_canvas(canvas)
         values = (slider.values[i] for slider, i in zip(sliders, positions, strict=True))
         draw(ax, **dict(zip(parameters, values, strict=True)))
-        return Picture(fig, alt)
+        picture = Picture(fig, alt)
+        canvas.figure = blank  # so that this frame is garbage
+        return picture
 
     first = picture_at([slider.start for slider in sliders])
     render = _static if os.environ.get("STABLEARN_STATIC") else _live
     first.display(render(first, picture_at, sliders))
+
+
+@contextmanager
+def _own_garbage_only() -> Iterator[None]:
+    """Figures set off full collections, and one over a whole notebook takes a fifth of a second."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.collect()
+        gc.unfreeze()
 
 
 def _frozen(draw: Callable[..., object]) -> Callable[..., object]:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ..inputs import Array, count, positive
 from ..minimiser import rlm
@@ -58,12 +59,26 @@ def reproduce(
     """
     if task not in TASKS:
         raise ValueError(f"the tasks are {', '.join(TASKS)}, not {task!r}")
-    paper = TASKS[task]
-    passes = count(paper.passes if passes is None else passes, "passes", 2)
+    passes = count(TASKS[task].passes if passes is None else passes, "passes", 2)
     seeds, seed = count(seeds, "seeds"), count(seed, "seed", 0)
     if passes > MAX_PASSES or seeds > MAX_SEEDS:
         raise ValueError(f"the limits are {MAX_PASSES} passes and {MAX_SEEDS} seeds")
     lam = None if lam is None else positive(lam, "lam")
+    # The bundled tasks gain nothing from more threads, which crawl on a busy machine.
+    with threadpool_limits(1 if data is None else None, "blas"):
+        return _run(task, data, test, passes, seeds, seed, lam)
+
+
+def _run(
+    task: str,
+    data: Location | None,
+    test: Location | None,
+    passes: int,
+    seeds: int,
+    seed: int,
+    lam: float | None,
+) -> Record:
+    paper = TASKS[task]
     command = _command(task, data=data, test=test, passes=passes, seeds=seeds, seed=seed, lam=lam)
     examples, grid = load(task, data, test, seed), recorded_passes(passes)
     m, d = examples.train[0].shape

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.kernel_ridge import KernelRidge
 
 import stablearn as sl
 
@@ -27,6 +28,7 @@ def rows(options: Namespace) -> Iterator[Row]:
     cases = [
         ("dense", *workloads.dense(30_000, 80), LOSSES),
         ("sparse", *workloads.text(12_000, 40_000), LOSSES),
+        ("dense", *workloads.dense(9000, 600), ("squared", "logistic", "hinge")),
         ("wide", *workloads.wide(150, 11_000), ("squared", "logistic", "hinge")),
         ("digits", digits.X, digits.y, ("squared", "logistic", "hinge")),
     ]
@@ -36,6 +38,24 @@ def rows(options: Namespace) -> Iterator[Row]:
         for loss in losses:
             for shape, lam in workloads.penalties(name, X):
                 yield row(X, y, loss, lam, shape)
+    for m in 300, 2400:
+        yield kernel_row(*workloads.dense(m, 17))
+
+
+def kernel_row(X: Any, y: Any) -> Row:
+    """Fit with a Gaussian kernel, and predict on the sample: the two share no coordinates."""
+    lam = 1 / len(y)
+
+    def ours() -> Any:
+        problem = sl.KernelProblem(X, y, "squared", lam, "gaussian")
+        return problem.predict(sl.rlm(problem, DISTANCE).w)
+
+    def theirs() -> Any:
+        return KernelRidge(2 * lam * len(y), kernel="rbf", gamma=0.5).fit(X, y).predict(X)
+
+    assert abs(ours() - theirs()).max() <= DISTANCE
+    shape, peer = f"dense {len(y)} × {X.shape[1]}, λ = 1/m", "scikit-learn KernelRidge"
+    return compare("`rlm`, kernel ridge", shape, Entry(ours), {peer: Entry(theirs)}, 2)
 
 
 def row(X: Any, y: Any, loss: str, lam: float, shape: str) -> Row:

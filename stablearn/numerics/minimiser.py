@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -18,6 +18,8 @@ from .newton import gram_features, newton
 from .problem import Objective, Problem
 
 TOL = 1e-8
+
+Method: TypeAlias = Callable[[Objective, Array, float], tuple[Array, float]]
 
 
 class ConvergenceWarning(UserWarning):
@@ -100,12 +102,14 @@ def solve(f: Objective, tol: float, start: Array | None = None) -> tuple[Array, 
     return w, distance
 
 
-def _methods(f: Objective) -> Iterator[Callable[[Objective, Array, float], tuple[Array, float]]]:
+def _methods(f: Objective) -> Iterator[Method]:
     """The methods worth trying, quickest first."""
     m, d = f.X.shape
     is_sparse = sparse.issparse(f.X)
     kinked = kink_slopes(f.loss, f.y)
-    if min(m, d) > 400 or (is_sparse and m * d > max(10**5, 5 * f.X.nnz)):
+    if isinstance(f.loss, BuiltinLoss) and not (kinked or is_sparse) and m * d > 10**6:
+        yield from _quicker_than_direct(f)
+    elif min(m, d) > 400 or (is_sparse and m * d > max(10**5, 5 * f.X.nnz)):
         # Conjugate gradients solve a heavily regularized linear system in fewer passes.
         easy = is_builtin(f.loss, "squared") and f.share @ f.norms**2 < 0.1 * m * f.lam
         if kinked or (is_sparse and isinstance(f.loss, BuiltinLoss) and not easy):
@@ -119,6 +123,21 @@ def _methods(f: Objective) -> Iterator[Callable[[Objective, Array, float], tuple
             yield _run_in_row_space
         if d <= 3000 or kinked:
             yield partial(_run, direct=True)
+
+
+def _quicker_than_direct(f: Objective) -> Iterator[Method]:
+    """For a smooth loss on large dense data. Costs are in passes over X, fitted to timings."""
+    (m, d), n = f.X.shape, min(f.X.shape)
+    stiffness = f.share @ f.norms**2 / (2 * f.lam * m)  # of one example, against the penalty
+    hessians = 4 if d > m or is_builtin(f.loss, "logistic") else 2 - is_builtin(f.loss, "squared")
+    direct = 6 + hessians * n / 60 * (1 + 4 * n / max(m, d)) if n <= 3000 else np.inf
+    pull = stiffness * (f.loss.smoothness or 1)
+    if pull <= 1.5 and (10 + 25 * pull) * (1 + 150 / d) < direct:
+        yield _run_dual
+    if 10 + 40 * stiffness**0.5 < direct:
+        yield partial(_run, direct=False)
+    if d > m and n <= 3000:
+        yield _run_on_gram
 
 
 def _run_dual(f: Objective, w: Array, tol: float) -> tuple[Array, float]:

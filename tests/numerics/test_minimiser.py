@@ -195,3 +195,16 @@ def test_rotating_data_into_many_dimensions_rotates_the_minimizer(loss, lam, ran
 def test_wide_data_that_are_all_zero_have_zero_weights(loss):
     fit = sl.rlm(sl.Problem(np.zeros((2, 20_000)), [-1, 1], loss))
     assert fit.converged and not fit.w.any()
+
+
+@pytest.mark.parametrize("shape", [(2300, 450), (450, 2300)])
+@pytest.mark.parametrize("lam", [1e-1, 1e-3, 1e-4, 1e-6])
+def test_large_dense_data_agree_with_scikit_learn_whichever_method_is_chosen(shape, lam, data):
+    X, y = data(*shape)
+    X /= np.linalg.norm(X, axis=1).max()
+    alpha = 2 * lam * len(y)
+    ridge = Ridge(alpha, fit_intercept=False, solver="cholesky").fit(X, y).coef_
+    assert np.linalg.norm(sl.rlm(sl.Problem(X, y, "squared", lam)).w - ridge) <= 2e-8
+    peer = LogisticRegression(C=1 / alpha, fit_intercept=False, solver="newton-cg", tol=1e-12)
+    fit = sl.rlm(sl.Problem(X, y, "logistic", lam))
+    assert fit.converged and np.linalg.norm(fit.w - peer.fit(X, y).coef_[0]) <= 1e-5

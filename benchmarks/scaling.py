@@ -191,7 +191,7 @@ CASES = [
     (kernels, 30, "examples"),
     (trials, 20, "trials, m = 70"),
     (sample_sizes, 70, "examples, 30 trials"),
-    (enumeration, 81, "samples (growing ninefold)"),
+    (enumeration, 81, "samples, then 9 and 81 times as many"),
     (files, 300, "examples"),
     (records, 10, "passes"),
     (formulas, 300, "values"),
@@ -206,7 +206,8 @@ def rows(options: Namespace) -> Iterator[str]:
             smallest()  # imports and compiles
             times = [min(seconds(Entry(calls[name])) for _ in range(2)) for calls in sizes]
             memory = _peak_bytes(sizes[2][name]) / _peak_bytes(sizes[1][name])
-            cells = [name, f"{n} {unit}", *map(duration, times)]
+            size = f"{n} {unit}" if name == next(iter(sizes[0])) else ""
+            cells = [name, size, *map(duration, times)]
             yield f"| {' | '.join(cells)} | {times[2] / times[1]:.0f}× | {memory:.0f}× |"
 
 

@@ -98,12 +98,12 @@ def least_squares(X: Any, y: Any) -> Array:
 def memorizer(X: Any, y: Any) -> Callable[[Any], Array]:
     """Predict the label first seen with this very x, and 0 for any x not in the sample.
 
-    >>> memorizer([1, 2], [-1, 1])([2, 3])
-    array([1, 0])
+    >>> memorizer([0, 2], [-1, 1])([2, 3, -0.0])
+    array([ 1,  0, -1])
     """
 
-    def keys(rows: Any) -> list[tuple[float, ...]]:
-        return [tuple(row) for row in dense(as_features(rows)[0]).tolist()]
+    def keys(rows: Any) -> list[bytes]:
+        return [row.tobytes() for row in dense(as_features(rows)[0]) + 0.0]  # -0.0 becomes 0.0
 
     seen = dict(zip(keys(X)[::-1], np.ravel(y)[::-1], strict=True))
     return lambda rows: np.array([seen.get(key, 0) for key in keys(rows)])

@@ -179,7 +179,7 @@ def statement(theorem: Theorem) -> str:
 
 
 def preview(theorem: Theorem) -> str:
-    return _statement(theorem, f"The proof is in {link(theorem, f'chapter {theorem.chapter}')}.")
+    return _statement(theorem, f"{link(theorem, f'Chapter {theorem.chapter}')} explains the proof.")
 
 
 def proof(theorem: Theorem) -> str:

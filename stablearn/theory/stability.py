@@ -95,7 +95,7 @@ def _one_sign(words: str, output: int) -> Instance:
 
 printed_swap = Refutation(
     "The last line of the printed proof",
-    "Theorem 13.2",
+    "a slip on the way to Theorem 13.2",
     topic="stability-equals-gap",
     given=[],
     claim=risk == E([S, z_new], loss(A(S_i), z_new)),

@@ -5,7 +5,7 @@ import json
 import pytest
 from sphinx_external_toc.parsing import parse_toc_yaml
 
-from tests.book.browser import audit, chromium, serve, visit
+from tests.book.browser import DESKTOP, audit, chromium, serve, visit
 from tools.notebooks import BOOK
 
 pytestmark = pytest.mark.browser
@@ -84,3 +84,10 @@ def test_two_sliders_select_the_right_frame(browser, sample):
 def test_search_leads_first_to_the_chapter_on_the_subject(browser, site, words, chapter):
     page, _ = visit(browser, site, f"search.html?q={words}")
     assert chapter in page.locator("ul.search a").first.get_attribute("href")
+
+
+def test_the_first_screen_shows_a_slider_and_the_steps_of_a_proof(browser, site):
+    page, _ = visit(browser, site, f"{PAGES[0]}.html", viewport=DESKTOP)
+    for part in ".sl-explore input", ".sl-checked tbody tr":
+        box = page.locator(part).first.bounding_box()
+        assert box["y"] + box["height"] <= DESKTOP["height"]

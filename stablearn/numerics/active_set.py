@@ -291,10 +291,13 @@ def _rounding(
             free -= Q[n, j] ** 2
         loose += (EPS * mass[j]) ** 2 * max(free, EPS)
     ties = 0.0  # examples at their kink, to rounding, that are not pinned
+    drift = max(1.0, np.sqrt(X.shape[1]) / 4)  # the rounding of a long sum builds up
     for i in range(len(r)):
-        wrong = noise[i] + (r[i] if a[i] == low[i] else -r[i])
+        wrong = drift * noise[i] + (r[i] if a[i] == low[i] else -r[i])
         if wrong > 0 and not pinned[i] and low[i] < high[i]:
             rest = _orthogonalize(X[i], Q, L, k)
+            if rest == 0 and k < X.shape[1]:  # too little to pin, but it may still pull
+                rest = np.sqrt(_dot(Q[k], Q[k]))
             own = min(wrong / rest, rest * (high[i] - low[i]) / gamma) if rest > 0 else 0.0
             ties += (wrong * widest + own) ** 2
     return shift + np.sqrt(ties) + (np.sqrt(loose) if interior else floor) / gamma

@@ -200,7 +200,10 @@ class Descent:
             unsettled = usable & np.where(R > 0, self.U < high, self.U > low)
             noise = 16 * EPS * (norms * size + abs(y))
             if (abs(R) <= noise)[unsettled].all():
-                return self._gradient_bounds(self.U, tols) + 16 * EPS * size
+                # Rows that differ by too little to show in R can still trade their slopes.
+                unseen = 16 * EPS * len(self.W) ** 0.5 * norms * (high - low) * self.gain
+                unseen = row_norms((unseen * unsettled).T)
+                return self._gradient_bounds(self.U, tols) + 16 * EPS * size + unseen
             worst = (abs(R) / norms)[unsettled].max()
             active = np.flatnonzero((usable & (abs(R) <= worst * norms)).any(axis=1))
             target = max(8 * EPS * size.min(), slow * 0.01 * min(worst, target))

@@ -14,7 +14,7 @@ from .certificates import certify, distance_bound, goal
 from .inputs import EPS, Array, dense, length, positive, row_norms
 from .kinks import multipliers
 from .losses import BuiltinLoss, Loss, is_builtin, kink_slopes
-from .newton import gram_features, newton
+from .newton import gram_features, gram_noise, newton
 from .problem import Objective, Problem
 
 TOL = 1e-8
@@ -117,7 +117,7 @@ def _methods(f: Objective) -> Iterator[Method]:
         if not kinked:
             yield partial(_run, direct=False)
     elif d > m and m * d > 2 * 10**4:
-        yield _run_dual if kinked else _run_on_gram
+        yield _run_dual_on_few_rows if kinked else _run_on_gram
     if min(m, d) <= 3000 and (not is_sparse or suits_direct(m, d)):
         if d > m and d > 50 and not kinked:
             yield _run_in_row_space
@@ -146,6 +146,23 @@ def _run_dual(f: Objective, w: Array, tol: float) -> tuple[Array, float]:
     descent = Descent(f, f.share[:, None])
     distance = float(descent.solve(tol)[0])
     return descent.W[:, 0], distance
+
+
+def _run_dual_on_few_rows(f: Objective, w: Array, tol: float) -> tuple[Array, float]:
+    """`_run_dual` for a kinked loss, allowing for nearly dependent rows at their kinks.
+
+    Their residuals locate w only up to a factor of 1/σ, for their least singular value σ.
+    """
+    w, distance = _run_dual(f, w, tol)
+    miss = abs(f.X @ w - f.y)
+    near = (miss <= max(distance, tol) * f.norms) & (f.share * f.norms > 0)
+    if near.any():
+        rows = dense(f.X[near])
+        gram = rows @ rows.T
+        least = np.linalg.eigvalsh(gram)[0] - gram_noise(sum(rows.shape), gram.trace())
+        miss += EPS * (f.norms * length(w) + abs(f.y))
+        distance += length(miss[near]) / least**0.5 if least > 0 else np.inf
+    return w, distance
 
 
 def _run_on_gram(f: Objective, w: Array, tol: float) -> tuple[Array, float]:

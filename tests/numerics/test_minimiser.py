@@ -208,3 +208,20 @@ def test_large_dense_data_agree_with_scikit_learn_whichever_method_is_chosen(sha
     peer = LogisticRegression(C=1 / alpha, fit_intercept=False, solver="newton-cg", tol=1e-12)
     fit = sl.rlm(sl.Problem(X, y, "logistic", lam))
     assert fit.converged and np.linalg.norm(fit.w - peer.fit(X, y).coef_[0]) <= 1e-5
+
+
+@pytest.mark.filterwarnings("ignore::stablearn.ConvergenceWarning")
+@pytest.mark.parametrize("is_sparse", [False, True])
+@pytest.mark.parametrize("difference", [1e-14, 1e-13, 1e-12])
+def test_the_certificate_holds_for_rows_that_are_all_but_equal(difference, is_sparse):
+    rng = np.random.default_rng(0)
+    for _ in range(4):
+        X, y = 2 * rng.normal(size=(5, 4100)), np.array([1.0, -1, 1, 1, -1])
+        X[2] = X[0] + difference * rng.normal(size=4100)
+        held = (
+            sparse.hstack([sparse.csr_array(X), sparse.csr_array((5, 10**5))]) if is_sparse else X
+        )
+        fit = sl.rlm(sl.Problem(held, y, "absolute", 1e-7))
+        w = fit.w[:4100]
+        exact = precise_minimizer(sl.Problem(X, y, "absolute", 1e-7), w)
+        assert np.linalg.norm(w - exact) <= fit.distance

@@ -2,12 +2,10 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
-from functools import cache
 from typing import Any
 
 from ..proof import *
 from ..proof.display.printing import latex
-from ..proof.syntax import unfold
 from .paper_setting import SUBGRADIENT
 from .results import Instance
 from .setting import *
@@ -75,26 +73,6 @@ def _slope(margin: Any) -> Term:
     return (1 + abs(number(3 * HALF - margin)) - abs(number(HALF - margin))) / 2
 
 
-@cache
-def _clipping() -> list[Step]:
-    """The slope at b is in [0, 1], so it is no nearer to 3/2 - a than the slope at a is."""
-    a, b = reals("a b")
-    ends = [Step(prove(claim)) for claim in (_slope(b) >= 0, _slope(b) <= 1)]
-    nearest = prove((3 * HALF - a - _slope(a)) * (b - _slope(a)) <= 0, [b >= 0, b <= 1])
-    at_b = Step(nearest).where(b=_slope(b))
-    return [Step(Proof(at_b.claim).qed(by=[at_b, *ends])), *ends]
-
-
-@cache
-def _compare_margins(case: Term, sign: int) -> None:
-    """Prove a claim about two weights from the clipping, which spares the search 16 cases."""
-    a, b = (sign * weight for weight in sorted(case.free, key=repr))
-    (nearest, *ends), change = _clipping(), _slope(a) - _slope(b)
-    known = [nearest.where(a=a, b=b), nearest.where(a=b, b=a)]
-    known += [end.where(b=margin) for end in ends for margin in (a, b)]
-    Proof(case).qed(by=known, squares=[change, change + a - b])
-
-
 class Hinged(Instance):
     """An instance whose loss is made from the rounded hinge of the margin zw."""
 
@@ -103,10 +81,7 @@ class Hinged(Instance):
             p = Proof(CONVEX, [SUBGRADIENT])
             p.qed(by=[p.given[SUBGRADIENT](z, end, between) for end in (u, v)])
             claim = SUBGRADIENT
-        if set(unfold(claim)[0]) != {u, v, z}:
-            return super().confirm(claim)
-        for case, sign in zip(self.model.cases(claim), self.model.distribution, strict=True):
-            _compare_margins(case, sign)
+        super().confirm(claim)
 
 
 def hinge(

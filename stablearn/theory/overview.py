@@ -1,29 +1,13 @@
 """Views of all the results at once: the index, the graph of proofs, and the differences."""
 
-from dataclasses import dataclass
-
 from ..proof.display.rendering import listed, wrapping
 from ..proof.kernel.laws import LAWS
 from . import RESULTS
 from .display import PROVISO, STANDING, badge, erratum, labelled, link, plain
 from .paper_setting import STANDARD
-from .results import Result
+from .results import Listing, Result
 from .results import foundations as foundations
 from .statements import bullets, phrases
-
-
-@dataclass(frozen=True)
-class Listing:
-    """Markdown for the page, and a line for each entry as the notebook's stored output."""
-
-    markdown: str
-    text: str
-
-    def __repr__(self) -> str:
-        return self.text
-
-    def _repr_markdown_(self) -> str:
-        return self.markdown
 
 
 def _statuses(results: list[Result]) -> str:

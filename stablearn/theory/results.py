@@ -409,30 +409,35 @@ class Theorem(Formal):
     def uses(self) -> list[Theorem]:
         return [lemma for lemma in self.checked.lemmas if isinstance(lemma, Theorem)]
 
+    def _shown(self, part: str, text: str = "") -> Listing:
+        from . import display
+
+        return Listing(getattr(display, part)(self), text or repr(self))
+
     @property
-    def statement(self) -> View:
+    def statement(self) -> Listing:
         """The statement alone, to be followed later on the same page by `proof`."""
-        return View(self, "statement")
+        return self._shown("statement")
 
     @property
-    def proof(self) -> View:
+    def proof(self) -> Listing:
         """The proof alone."""
-        return View(self, "proof")
+        return self._shown("proof", f"Proof of {self.name} [{self.status}], in {self.steps} steps")
 
     @property
-    def folded(self) -> View:
+    def folded(self) -> Listing:
         """The statement, with the proof folded away beneath it."""
-        return View(self, "folded")
+        return self._shown("folded")
 
     @property
-    def tucked(self) -> View:
+    def tucked(self) -> Listing:
         """The statement and the proof in one closed fold, for a variant or a technical lemma."""
-        return View(self, "tucked")
+        return self._shown("tucked")
 
     @property
-    def preview(self) -> View:
+    def preview(self) -> Listing:
         """The statement, with a link to the page that proves it."""
-        return View(self, "preview")
+        return self._shown("preview")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -497,19 +502,14 @@ def foundations(result: Result) -> set[Result]:
 
 
 @dataclass(frozen=True)
-class View:
-    """One part of a theorem, for display in a notebook."""
+class Listing:
+    """Markdown for the page, and a short text as the notebook's stored output."""
 
-    theorem: Theorem
-    part: str
+    markdown: str
+    text: str
 
     def __repr__(self) -> str:
-        theorem = self.theorem
-        if self.part == "proof":
-            return f"Proof of {theorem.name} [{theorem.status}], in {theorem.steps} steps"
-        return repr(theorem)
+        return self.text
 
     def _repr_markdown_(self) -> str:
-        from . import display
-
-        return str(getattr(display, self.part)(self.theorem))
+        return self.markdown

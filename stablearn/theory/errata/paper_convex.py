@@ -9,7 +9,7 @@ from stablearn.theory.results import Instance, Refutation, Unchecked
 from stablearn.theory.setting import *
 
 from ..paper.ch07_deletion import RERUN, RERUNNING, output_stability
-from ..paper.ch08_optimizers.sgd import run, w_
+from ..paper.ch08_optimizers.sgd import run, sgd_update, w_
 from ..paper.ch08_optimizers.svrg import FROM_SNAPSHOT, TUNED, snapshot
 from ..paper.ch09_three_errors import c, estimation, w_c
 from ..paper.ch11_high_probability.concentration import IN_RANGE
@@ -35,12 +35,7 @@ printed_update = Refutation(
     "the printed update, with the settings under which SVRG halves the error",
     chapter=8,
     topic="svrg-update",
-    given=[
-        *SMOOTH_RLM,
-        FROM_SNAPSHOT,
-        forall([I, t], w_(t + 1) == w_(t) - eta * printed_direction),
-        *TUNED,
-    ],
+    given=[*SMOOTH_RLM, FROM_SNAPSHOT, sgd_update(eta, printed_direction), *TUNED],
     claim=E(I, suboptimality(w_(T))) <= suboptimality(snapshot),
     instance=linear(
         1,

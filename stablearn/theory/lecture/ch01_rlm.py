@@ -55,11 +55,10 @@ def ridge_optimality(p: Proof) -> None:
 )
 def shrinkage(p: Proof) -> None:
     """The minimizer must do at least as well as the zero vector, which pays no penalty."""
-    nonnegative, rlm = p.given[NONNEGATIVE], p.given[RLM]
     (
         p.chain(lam * norm(A(S)) ** 2)
-        .le(f(S, A(S)), by=nonnegative(S[j], A(S)).mean(j), why="the loss is nonnegative")
-        .le(f(S, 0), by=rlm(S, 0), why="$A(S)$ minimizes $f_S$")
+        .le(f(S, A(S)), by=p.given[NONNEGATIVE](S[j], A(S)).mean(j), why="the loss is nonnegative")
+        .le(f(S, 0), by=p.given[RLM](S, 0), why="$A(S)$ minimizes $f_S$")
         .eq(L(S, 0), why="no penalty at $0$")
     )
 

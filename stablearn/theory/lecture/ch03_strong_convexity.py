@@ -45,19 +45,18 @@ def tikhonov(p: Proof) -> None:
 )
 def fact_1(p: Proof) -> None:
     """Add the two defining inequalities."""
-    f_convex, g_strongly = p.given[convex(f)], p.given[strongly_convex(g, sigma)]
     p.say("Take any vectors $u$ and $v$.")
     with p.suppose(alpha >= 0, alpha <= 1):
         (
             p.chain(f(between) + g(between))
             .le(
                 alpha * f(u) + (1 - alpha) * f(v) + g(between),
-                by=f_convex(u, v, alpha),
+                by=p.given[convex(f)](u, v, alpha),
                 why="$f$ is convex",
             )
             .le(
                 alpha * (f(u) + g(u)) + (1 - alpha) * (f(v) + g(v)) - sigma / 2 * spread,
-                by=g_strongly(u, v, alpha),
+                by=p.given[strongly_convex(g, sigma)](u, v, alpha),
                 why="$g$ is strongly convex",
             )
         )
@@ -120,12 +119,12 @@ def chord_of_the_loss(p: Proof) -> Step:
     )
 
 
-def convex_training_loss(p: Proof) -> None:
+def convex_training_loss(p: Proof) -> Step:
     """Show that the training loss is convex."""
     p.say("Take any vectors $u$ and $v$.")
     with p.suppose(alpha >= 0, alpha <= 1):
         each = chord_of_the_loss(p)
-    p.have(convex(lambda w: L(S, w)), by=each.mean(j), why=f"average {each} over $j$")
+    return p.have(convex(lambda w: L(S, w)), by=each.mean(j), why=f"average {each} over $j$")
 
 
 @Theorem(

@@ -11,6 +11,7 @@ from .ch03_strong_convexity import rlm_growth
 TOPIC = "lipschitz-uniform-stability"
 
 STAR = rise / m + fall / m  # the right side of (*)
+ONE_DIFFERS = one_term_differs(lambda z: loss(w_i, z) - loss(w_hat, z), S, i, z_new)
 
 
 @Theorem(
@@ -25,16 +26,28 @@ STAR = rise / m + fall / m  # the right side of (*)
 def star(p: Proof) -> None:
     r"""Bound $f_S(\hat w^{(i)}) - f_S(\hat w)$ from below by growth, and from above by comparing
     $f_S$ with $f_{S^{(i)}}$."""
-    differ = one_term_differs(lambda z: loss(w_i, z) - loss(w_hat, z), S, i, z_new)
     (
         p.chain(lam * norm(move) ** 2)
         .le(f(S, w_i) - f(S, w_hat), by=p.cite(rlm_growth, w=w_i), why="the growth lemma")
         .eq(
             f(S_i, w_i) - f(S_i, w_hat) + rise / m + fall / m,
-            by=differ,
+            by=ONE_DIFFERS,
             why="$S$ and $S^{(i)}$ differ in one example",
         )
         .le(STAR, by=p.given[RLM](S_i, w_hat), why=r"$\hat w^{(i)}$ minimizes $f_{S^{(i)}}$")
+    )
+
+
+def on_both_samples(p: Proof, g: Term, curvature: Term, growth: Step, why: str) -> Line:
+    """Add the quadratic growth of an objective g on S to its growth on S^(i)."""
+    return (
+        p.chain(curvature * norm(move) ** 2)
+        .le(
+            g(S, w_i) - g(S, w_hat) + g(S_i, w_hat) - g(S_i, w_i),
+            by=[growth.where(w=w_i), growth.where(S=S_i, w=w_hat)],
+            why=f"{why}, on both samples",
+        )
+        .eq(STAR, by=ONE_DIFFERS, why="the shared examples and the penalties cancel")
     )
 
 
@@ -50,16 +63,7 @@ def star(p: Proof) -> None:
 def star_sharp(p: Proof) -> None:
     r"""The objective $f_{S^{(i)}}$ also grows quadratically. Use that, where the lecture uses only
     that $\hat w^{(i)}$ minimizes it."""
-    differ = one_term_differs(lambda z: loss(w_i, z) - loss(w_hat, z), S, i, z_new)
-    (
-        p.chain(2 * lam * norm(move) ** 2)
-        .le(
-            f(S, w_i) - f(S, w_hat) + f(S_i, w_hat) - f(S_i, w_i),
-            by=[p.cite(rlm_growth, w=w_i), p.cite(rlm_growth, S=S_i, w=w_hat)],
-            why="the growth lemma, on both samples",
-        )
-        .eq(STAR, by=differ, why="the shared examples and the penalties cancel")
-    )
+    on_both_samples(p, f, 2 * lam, p.cite(rlm_growth), "the growth lemma")
 
 
 def limit_the_gains(p: Proof, line: Line) -> None:
@@ -139,10 +143,9 @@ def distance_sharp(p: Proof) -> None:
 )
 def uniform_stability(p: Proof) -> None:
     """The bound on the move did not depend on where the loss is measured."""
-    both_ways = p.given[LIPSCHITZ](z, w_i, w_hat), p.given[LIPSCHITZ](z, w_hat, w_i)
     (
         p.chain(abs(loss(w_i, z) - loss(w_hat, z)))
-        .le(rho * norm(move), by=both_ways, why="the loss is Lipschitz")
+        .le(rho * norm(move), by=p.given[LIPSCHITZ](z, w_i, w_hat), why="the loss is Lipschitz")
         .le(rho**2 / (lam * m), by=p.cite(distance_sharp), why="the sharp distance lemma")
     )
 

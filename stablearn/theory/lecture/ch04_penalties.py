@@ -6,7 +6,7 @@ from stablearn.theory.results import Instance, Theorem
 from stablearn.theory.setting import *
 
 from .ch03_strong_convexity import convex_training_loss, fact_1, fact_2, tikhonov
-from .ch04_lipschitz import STAR, average_the_rise, limit_the_gains
+from .ch04_lipschitz import average_the_rise, limit_the_gains, on_both_samples
 
 TOPIC = "general-regularizer"
 
@@ -35,17 +35,7 @@ def penalty_distance(p: Proof) -> None:
         why="Fact 1",
     )
     growth = p.cite(fact_2, p.given[PENALIZED](S), f=lambda w: F(S, w), w_star=w_hat)
-    differ = one_term_differs(lambda z: loss(w_i, z) - loss(w_hat, z), S, i, z_new)
-    line = (
-        p.chain(sigma * norm(move) ** 2)
-        .le(
-            F(S, w_i) - F(S, w_hat) + F(S_i, w_hat) - F(S_i, w_i),
-            by=[growth.where(w=w_i), growth.where(S=S_i, w=w_hat)],
-            why="Fact 2, on both samples",
-        )
-        .eq(STAR, by=differ, why="the shared examples and the penalties cancel")
-    )
-    limit_the_gains(p, line)
+    limit_the_gains(p, on_both_samples(p, F, sigma, growth, "Fact 2"))
 
 
 ELASTIC = forall(S, minimizes(A(S), lambda w: L(S, w) + h(w) + lam * norm(w) ** 2))
@@ -95,12 +85,10 @@ worded(r"$v$ does the same once the last example has $x = (0, 1)$", MIRRORED)
 def lasso_example(p: Proof) -> None:
     """The weights $(1, 0)$ fit every example. Shorter weights lose more fit than they save."""
     rival = p.have(fit + lam * size <= lam, by=p.given[LASSO](1, 0), why="compare with $(1, 0)$")
-    each = [p.aside(size >= 1 - abs(a - 1)) for a in (w_1 + w_2, w_1)]
-    short = p.have(size >= 1 - fit, by=each, why="the triangle inequality, for each example")
+    short = p.have(size >= 1 - fit, why="the triangle inequality, for each example")
     lost = p.aside(fit <= lam * fit, by=[rival, p.aside(lam * size >= lam * (1 - fit), by=short)])
     exact = p.have(fit <= 0, by=lost, why=rf"by {rival} and {short}, as $\lambda < 1$")
     first = p.have(w_1 == 1, by=exact, why="the last example")
-    rest = [first, p.aside(size <= 1, by=rival)]
-    second = p.have(w_2 == 0, by=rest, why=f"{rival} leaves no room for it")
+    second = p.have(w_2 == 0, by=[first, rival], why=f"{rival} leaves no room for it")
     mirrored = [line.where(w_1=v_2, w_2=v_1) for line in (first, second)]
     p.qed(by=[first, second, *mirrored], why="likewise $v = (0, 1)$")

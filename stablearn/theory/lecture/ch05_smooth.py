@@ -8,7 +8,7 @@ from stablearn.theory.results import Instance, Theorem
 from stablearn.theory.setting import *
 
 from .ch02_stability import symmetry, theorem_13_2
-from .ch04_lipschitz import star
+from .ch04_lipschitz import ONE_DIFFERS, star
 
 TOPIC = "smooth-stability"
 
@@ -222,10 +222,9 @@ def smooth_stability(p: Proof) -> None:
     gradients of the two examples. Bounding their difference, not each, saves the constant."""
     p.define(g, g_new)
     d = p.let("Delta", move, latex=r"\Delta")
-    differ = one_term_differs(lambda z: loss(w_i, z) - loss(w_hat, z), S, i, z_new)
     pulled = p.have(
         2 * lam * m * norm(d) ** 2 <= inner(g - g_new, d),
-        by=[p.cite(balance, w=w_i), p.cite(balance, S=S_i, w=w_hat), differ],
+        by=[p.cite(balance, w=w_i), p.cite(balance, S=S_i, w=w_hat), ONE_DIFFERS],
         why="the balance lemma on both samples, which share $H$",
     )
     lengths = p.aside(pulled.left <= norm(g - g_new) * norm(d), by=pulled)

@@ -7,7 +7,7 @@ from stablearn.theory.instances import HALF, quadratic
 from stablearn.theory.results import Instance, Theorem
 from stablearn.theory.setting import *
 
-from .ch06_trade_off import LECTURE_PENALTY, SMOOTH_PENALTY, smooth_oracle, within_epsilon
+from .ch06_trade_off import LECTURE_PENALTY, SMOOTH_CHOICE, smooth_oracle, within_epsilon
 
 TOPIC = "ridge-headline"
 
@@ -126,11 +126,10 @@ def headline(p: Proof) -> None:
 @Theorem(
     "Sharp headline theorem",
     r"half the examples, and no $\rho$",
-    given=[*RIDGE, SMOOTH_PENALTY, IN_BALL, eps < 1, m >= 4 * B**2 / eps**2],
+    given=[*RIDGE, *SMOOTH_CHOICE, m >= 4 * B**2 / eps**2],
     claim=risk <= L_D(w) + eps,
     instance=quadratic(1, Fraction(8, 3), {B: Fraction(1, 4), eps: HALF}),
 )
 def headline_sharp(p: Proof) -> None:
     """Choose the penalty as in Corollary 13.11."""
-    p.define(t)
     within_epsilon(p, p.cite(ridge_oracle), t, t * (1 + t), 3 * eps / 8)

@@ -14,7 +14,7 @@ from .ch05_smooth import ENOUGH_PENALTY, SMOOTH_RLM, corollary_13_7, smooth_stab
 TOPIC = "oracle-inequality"
 
 LECTURE_PENALTY = lam == sqrt(2 * rho**2 / (B**2 * m))
-SMOOTH_PENALTY = lam == eps / (3 * B**2)
+SMOOTH_CHOICE = [lam == eps / (3 * B**2), IN_BALL, eps < 1]
 
 
 @Theorem(
@@ -71,10 +71,13 @@ def corollary_13_8_sharp(p: Proof) -> None:
     _fit_plus_stability(p, corollary_13_6_sharp)
 
 
+def _starting_from(p: Proof, bound: Theorem) -> Line:
+    return p.chain(risk).le(bound.claim.right, by=p.cite(bound), why=bound.name)
+
+
 def _balance_the_terms(p: Proof, oracle: Theorem, stability: Term) -> None:
     (
-        p.chain(risk)
-        .le(oracle.claim.right, by=p.cite(oracle), why=oracle.name)
+        _starting_from(p, oracle)
         .le(L_D(w) + lam * B**2 + stability, why=r"$\lVert w\rVert \le B$")
         .eq(p.goal.right, why=r"this $\lambda$ makes the last two terms equal")
     )
@@ -107,14 +110,6 @@ def corollary_13_9_sharp(p: Proof) -> None:
     _balance_the_terms(p, corollary_13_8_sharp, corollary_13_6_sharp.claim.right)
 
 
-def _enough_examples(p: Proof, rate: Theorem) -> None:
-    (
-        p.chain(risk)
-        .le(rate.claim.right, by=p.cite(rate), why=rate.name)
-        .le(L_D(w) + eps, why="the lower bound on $m$")
-    )
-
-
 @Theorem(
     "Lipschitz sample size",
     "the lecture's headline, for any convex Lipschitz loss",
@@ -125,7 +120,7 @@ def _enough_examples(p: Proof, rate: Theorem) -> None:
 )
 def lipschitz_sample_size(p: Proof) -> None:
     """Solve the bound of Corollary 13.9 for $m$."""
-    _enough_examples(p, corollary_13_9)
+    _starting_from(p, corollary_13_9).le(L_D(w) + eps, why="the lower bound on $m$")
 
 
 @Theorem(
@@ -138,15 +133,7 @@ def lipschitz_sample_size(p: Proof) -> None:
 )
 def lipschitz_sample_size_sharp(p: Proof) -> None:
     """Solve the sharp bound for $m$."""
-    _enough_examples(p, corollary_13_9_sharp)
-
-
-def _inflated_fit(p: Proof, stability: Theorem, factor: Term) -> None:
-    (
-        p.chain(risk)
-        .le(factor * training_loss, by=p.cite(stability), why=f"{stability.name} bounds the gap")
-        .le(factor * penalized, by=p.cite(fitting), why="the fitting lemma")
-    )
+    _starting_from(p, corollary_13_9_sharp).le(L_D(w) + eps, why="the lower bound on $m$")
 
 
 @Theorem(
@@ -158,7 +145,7 @@ def _inflated_fit(p: Proof, stability: Theorem, factor: Term) -> None:
 )
 def corollary_13_10(p: Proof) -> None:
     """The gap is a fraction of the training loss, so the error is a factor and not a summand."""
-    _inflated_fit(p, corollary_13_7, 1 + 48 * beta / (lam * m))
+    _fit_plus_stability(p, corollary_13_7)
 
 
 @Theorem(
@@ -171,7 +158,7 @@ def corollary_13_10(p: Proof) -> None:
 )
 def corollary_13_10_sharp(p: Proof) -> None:
     """Use the sharp bound on the gap."""
-    _inflated_fit(p, smooth_stability, 1 + 2 * t * (1 + t))
+    _fit_plus_stability(p, smooth_stability)
 
 
 @Theorem(
@@ -205,6 +192,7 @@ def smooth_oracle(p: Proof) -> None:
 
 def within_epsilon(p: Proof, oracle: Step, t: Term, stability: Term, share: Term) -> None:
     """Finish from an oracle inequality, when lam = eps/(3 B^2) and m makes t <= share."""
+    p.define(t)
     small = p.have(t <= share, why=r"the choices of $\lambda$ and $m$")
     (
         p.chain(risk)
@@ -225,9 +213,7 @@ def _smooth_learnability(name: str, title: str, constant: int) -> Theorem:
         given=[
             *SMOOTH_RLM,
             bounded_at_zero(1),
-            SMOOTH_PENALTY,
-            IN_BALL,
-            eps < 1,
+            *SMOOTH_CHOICE,
             m >= constant * beta * B**2 / eps**2,
         ],
         claim=risk <= L_D(w) + eps,
@@ -238,12 +224,10 @@ def _smooth_learnability(name: str, title: str, constant: int) -> Theorem:
 @_smooth_learnability("Corollary 13.11", "convex, smooth, bounded problems are learnable", 150)
 def corollary_13_11(p: Proof) -> None:
     """A third of the error goes to the penalty, and the gap fits easily into the rest."""
-    p.define(t)
     within_epsilon(p, p.cite(smooth_oracle, C=1), t, 2 * t * (1 + t), eps / 100)
 
 
 @_smooth_learnability("Sharp Corollary 13.11", "6 in place of 150", 6)
 def corollary_13_11_sharp(p: Proof) -> None:
     """The same proof has room for a much smaller sample."""
-    p.define(t)
     within_epsilon(p, p.cite(smooth_oracle, C=1), t, 2 * t * (1 + t), eps / 4)

@@ -91,14 +91,13 @@ OWN_BALL = forall(S, norm(in_own_ball(S)) ** 2 <= norm(w_hat) ** 2)
 def own_ball(p: Proof) -> None:
     r"""Adding the penalties can only favor $w_c(S)$, and no vector then beats $w_\lambda$, which
     does not depend on the sample."""
-    population, shorter = p.given[POPULATION], p.given[OWN_BALL]
     rival = in_own_ball(S)
     each = (
         p.chain(L_D(w_hat) - L_D(rival))
-        .le(f_D(w_hat) - f_D(rival), by=shorter(S), why=r"$\hat w$ has the larger norm")
+        .le(f_D(w_hat) - f_D(rival), by=p.given[OWN_BALL](S), why=r"$\hat w$ has the larger norm")
         .le(
             f_D(w_hat) - f_D(w_lam),
-            by=population(rival),
+            by=p.given[POPULATION](rival),
             why=r"$w_\lambda$ minimizes $f_{\mathcal D}$",
         )
     )
@@ -156,11 +155,10 @@ def suboptimality_bound(p: Proof) -> None:
 )
 def rho_zero_bound(p: Proof) -> None:
     """The training loss is Lipschitz, like each of its terms."""
-    steep = p.given[LIPSCHITZ]
-    both_ways = steep(S[j], w_T, w_hat).mean(j), steep(S[j], w_hat, w_T).mean(j)
+    steep = p.given[LIPSCHITZ](S[j], w_T, w_hat).mean(j)
     (
         p.chain(abs(rho_0))
-        .le(rho * norm(w_T - w_hat), by=both_ways, why="the loss is Lipschitz")
+        .le(rho * norm(w_T - w_hat), by=steep, why="the loss is Lipschitz")
         .eq(rho * sqrt(rho_1), why="definition")
     )
 

@@ -8,6 +8,8 @@ from stablearn.theory.setting import *
 
 from .ch08_optimizers.sgd import after_a_step, w_
 
+TOPIC = "nonconvex-bound"
+
 F, grad_F = function("F", "vector"), function("grad_F", "vector", to="vector")
 g = function("g", "vector", "index", to="vector")
 deviation, least, r = reals("sigma F_min r")
@@ -132,7 +134,6 @@ def _ends_at(near: int, far: int) -> Instance:
 @Theorem(
     "Theorem 3.9",
     "the risk near a local minimizer, and the chance of not being near one",
-    topic="nonconvex-bound",
     given=[lipschitz(R, rho), forall(w, R(w) <= M), CURVED_NEARBY],
     claim=mean(R(w_T))
     <= mean(R(w_loc) * indicator(near))
@@ -172,7 +173,6 @@ def theorem_3_9(p: Proof) -> None:
 @Theorem(
     "No saddles lemma",
     "if the gradient is large away from local minimizers, the run is rarely there",
-    topic="nonconvex-bound",
     given=[STEEP_WHEN_FAR],
     claim=probability([S, I], far) <= mean(squared_slope) / g_0**2,
     instance=Instance(
@@ -183,12 +183,8 @@ def theorem_3_9(p: Proof) -> None:
 )
 def no_saddles(p: Proof) -> None:
     """This is Markov's inequality. A saddle point violates the hypothesis."""
-    each = p.have(
-        indicator(far) <= squared_slope / g_0**2,
-        by=p.given[STEEP_WHEN_FAR](S, I),
-        why="in either case",
-    )
-    p.qed(by=each.mean(S, I), why=f"average {each}")
+    steep = p.given[STEEP_WHEN_FAR](S, I)
+    p.qed(by=steep, why=r"Markov's inequality, as a run that ends far away has $\rho_2 \ge g_0^2$")
 
 
 strict_saddle = Unchecked(

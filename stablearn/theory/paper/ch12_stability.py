@@ -1,13 +1,15 @@
 """Chapter 12, concluded: a short run of SGD is stable, even without convexity."""
 
 from stablearn.proof import *
-from stablearn.theory.instances import Hinged, hinge
+from stablearn.theory.instances import hinge
 from stablearn.theory.paper_setting import *
-from stablearn.theory.results import Theorem
+from stablearn.theory.results import Instance, Theorem
 from stablearn.theory.setting import *
 
 from .ch10_expectation import stable_optimizers as sgd
 from .ch10_expectation.stable_optimizers import d_, total_, w_other
+
+TOPIC = "nonconvex-stability"
 
 SHORT = forall([u, z], norm(gradient(u, z)) <= rho)
 STEADY = forall([u, v, z], norm(gradient(u, z) - gradient(v, z)) <= beta * norm(u - v))
@@ -20,7 +22,7 @@ ONE_START = forall([S, I], sgd_(0) == w_start)
 SGD_RUN = [FORWARD, ONE_START, sgd.PLAIN_SGD, sgd.NO_STEPS, sgd.ONE_MORE_STEP]
 _H = hinge(2, 1, {step_size: lambda t: 1, w_start: [1], T: 2}).model.values
 _CAP = {loss: lambda w, z: -z * _H[loss](w, 1), gradient: lambda w, z: [-z * _H[gradient](w, 1)[0]]}
-CONCAVE = Hinged(
+CONCAVE = Instance(
     r"$\ell(w, z) = -z\,h(w)$ for a hinge $h$ with a rounded corner, $z = 0$ or $1$, "
     "$w_0 = 1$, steps of $1$, and $m = T = 2$",
     Model(_H | _CAP | {z_new: 0}, [0, 1], m=2, horizon=2),
@@ -30,7 +32,6 @@ CONCAVE = Hinged(
 @Theorem(
     "Nonconvex SGD stability",
     "the kicks earn compound interest",
-    topic="nonconvex-stability",
     given=[SHORT, STEADY, *SGD_RUN],
     claim=d_(T) <= 2 * rho / (beta * m) * (exp(beta * total_(T)) - 1),
     where=[w_other(t), d_(t)],
@@ -69,7 +70,6 @@ def nonconvex_stability(p: Proof) -> None:
 @Theorem(
     "Nonconvex gap bound",
     "a short run of SGD generalizes",
-    topic="nonconvex-stability",
     given=[LIPSCHITZ, *nonconvex_stability.given],
     claim=sgd.SGD_GAP <= 2 * rho**2 / (beta * m) * (exp(beta * total_(T)) - 1),
     instance=CONCAVE,

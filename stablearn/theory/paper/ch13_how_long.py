@@ -6,12 +6,12 @@ from stablearn.theory.results import Theorem, Unchecked
 from stablearn.theory.setting import *
 
 from ..lecture.ch03_strong_convexity import rlm_growth
-from .ch08_optimizers.gd import exponential_decay, gd_rate, rate, starting_error
+from .ch08_optimizers.gd import gd_rate, starting_error
 from .ch08_optimizers.svrg import snapshot, stages
 from .ch09_three_errors import regularized_risk
 from .ch10_expectation.any_optimizer import corollary_3_4, detour
 from .ch10_expectation.stable_optimizers import GD_RUN, gd_risk
-from .ch11_high_probability.risk_bounds import SGD_FROM_ZERO, SGD_RUN, sgd_converges
+from .ch11_high_probability.risk_bounds import SGD_FROM_ZERO, SGD_RUN, gd_decays, sgd_converges
 from .ch11_high_probability.svrg_risk import SVRG, SVRG_RUN, g, mean_after_stages, svrg_outcome
 
 TOPIC = "table-two"
@@ -28,25 +28,9 @@ TOPIC = "table-two"
 def gd_learning_curve(p: Proof) -> None:
     r"""Put the convergence rate into the GD risk bound. After $\kappa\ln m$ steps, the last term is
     a quarter of the one before it."""
-    start, update = p.given[GD_START], p.given[GD_UPDATE]
-    error = (
-        p.chain(suboptimality(gd_(T)))
-        .le(
-            rate**T * suboptimality(0),
-            by=[p.cite(gd_rate, update(S), W=Term("lambda", t, gd_(t))), start(S)],
-            why="the GD rate",
-        )
-        .le(
-            exp(-T / kappa) * suboptimality(0),
-            by=[p.cite(exponential_decay, a=1 / kappa), p.given[RLM](S, 0)],
-            why="exponential decay",
-        )
-        .le(
-            rho**2 / (4 * lam) * exp(-T / kappa),
-            by=p.cite(starting_error, w=w_hat),
-            why="the starting error lemma",
-        )
-    )
+    error = gd_decays(p, gd_rate, suboptimality(gd_(T)), suboptimality(0))
+    start = p.cite(starting_error, w=w_hat)
+    error.le(rho**2 / (4 * lam) * exp(-T / kappa), by=start, why="the starting error lemma")
     p.qed(by=[p.cite(gd_risk), error.mean(S)], why=f"the GD risk bound, and {error}")
 
 

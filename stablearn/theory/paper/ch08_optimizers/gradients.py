@@ -6,6 +6,8 @@ from stablearn.theory.paper_setting import *
 from stablearn.theory.results import Instance, Theorem
 from stablearn.theory.setting import *
 
+from ...lecture.ch05_smooth import self_bounding
+
 TOPIC = "gd-linear-rate"
 
 h, grad_h = function("h", "vector"), function("grad_h", "vector", to="vector")
@@ -126,14 +128,12 @@ def gradient_bound(p: Proof) -> None:
 def descent(p: Proof) -> None:
     """This is the self-bounding lemma, with the minimum in place of zero. In particular the
     gradient vanishes at the minimizer."""
-    is_smooth, minimal = p.given[H_SMOOTH], p.given[minimizes(w_star, h)]
-    step = w - grad_h(w) / beta
-    (
-        p.chain(h(w_star))
-        .le(h(step), by=minimal(step), why=r"$w^\star$ is a minimizer")
-        .le(h(w) - norm(grad_h(w)) ** 2 / (2 * beta), by=is_smooth(step, w), why="smoothness")
+    sign = p.have(
+        h(w) - h(w_star) >= 0, by=p.given[minimizes(w_star, h)](w), why=r"$w^\star$ is a minimizer"
     )
-    p.qed(why="rearrange")
+    excess = {"ell": lambda w, z: h(w) - h(w_star), "grad_ell": lambda w, z: grad_h(w)}
+    short = p.cite(self_bounding, p.given[H_SMOOTH](u, v), sign, **excess)
+    p.qed(by=short, why=r"the self-bounding lemma, for $h - h(w^\star)$")
 
 
 def descent_on_sample(p: Proof, at: Term) -> Step:

@@ -8,7 +8,7 @@ from stablearn.theory.paper_setting import *
 from stablearn.theory.results import Instance, Theorem
 from stablearn.theory.setting import *
 
-from ...lecture.ch03_strong_convexity import chord_of_the_loss, rlm_growth
+from ...lecture.ch03_strong_convexity import convex_training_loss, rlm_growth
 from .gradients import below, gradient_bound
 
 TOPIC = "sgd-rate"
@@ -19,6 +19,7 @@ average = function("W_bar", "draws", "natural", to="vector")
 update = function("U", "vector", "index", "natural", to="vector")
 w_ = indexed("w", "w", lambda t: run(I, t))
 w_bar = indexed(r"\bar w", "w_bar", lambda t: average(I, t))
+stochastic_gradient = grad_f_z(w_(t), drawn)
 
 ANY_START = forall(I, run(I, 0) == w_start)
 ANY_UPDATE = forall([I, t], run(I, t + 1) == update(run(I, t), I[t], t))
@@ -74,12 +75,13 @@ def after_a_step(p: Proof, value: Term, rule: Term, start: Step, step: Step) -> 
     return [moved.mean(I), fresh_draw(p, at(rule), w_(t), rule, start, step)]
 
 
-def sgd_update(step: Term) -> Term:
-    """SGD, with this step at time t."""
-    return forall([I, t], w_(t + 1) == w_(t) - step * grad_f_z(w_(t), drawn))
+def sgd_update(step: Term, direction: Term = stochastic_gradient) -> Term:
+    """SGD, with this step and direction at time t."""
+    return forall([I, t], w_(t + 1) == w_(t) - step * direction)
 
 
 FROM_ZERO = forall(I, w_(0) == 0)
+NONSMOOTH = [CONVEX, SUBGRADIENT, LIPSCHITZ]  # all that the two rates ask of the loss
 SHORT_STEPS = forall(t, eta_(t) <= 1 / (2 * lam))
 SAFE_STEPS = worded(r"$0 \le \eta_t \le 1/(2\lambda)$ at every step", FORWARD, SHORT_STEPS)
 TWO_DRAWS = linear(3, 1, {S: (1, 1, -1), T: 2}, horizon=2).but("with $T = 2$")
@@ -132,7 +134,7 @@ def sgd_step(p: Proof) -> None:
     r"""On average a stochastic gradient points where the full one does. Its noise costs a term in
     the square of the step. Here $\hat w$ may be any vector."""
     positive, start, step = p.given[FORWARD], p.given[FROM_ZERO], p.given[sgd_update(eta_(t))]
-    g, d = p.let("g", grad_f_z(w_(t), drawn)), p.let("d", w_(t) - w_hat)
+    g, d = p.let("g", stochastic_gradient), p.let("d", w_(t) - w_hat)
     short = (
         p.chain(norm(g))
         .le(norm(gradient(w_(t), drawn)) + 2 * lam * norm(w_(t)), why="the triangle inequality")
@@ -169,15 +171,7 @@ def sgd_step(p: Proof) -> None:
 @Theorem(
     "SGD rate",
     "the squared distance falls like 1/T",
-    given=[
-        CONVEX,
-        SUBGRADIENT,
-        LIPSCHITZ,
-        RLM,
-        FROM_ZERO,
-        sgd_update(1 / (2 * lam * (t + 1))),
-        T >= 1,
-    ],
+    given=[*NONSMOOTH, RLM, FROM_ZERO, sgd_update(1 / (2 * lam * (t + 1))), T >= 1],
     claim=E(I, norm(w_(T) - w_hat) ** 2) <= rho**2 / (lam**2 * T),
     instance=TWO_DRAWS,
 )
@@ -211,19 +205,9 @@ def sgd_rate(p: Proof) -> None:
 )
 def convex_objective(p: Proof) -> None:
     """Average the convexity of the loss over the sample. The penalty is convex too."""
-    p.say("Take any vectors $u$ and $v$.")
-    with p.suppose(alpha >= 0, alpha <= 1):
-        each = chord_of_the_loss(p)
-        fit = p.have(
-            L(S, between) <= alpha * L(S, u) + (1 - alpha) * L(S, v),
-            by=each.mean(j),
-            why=f"average {each} over $j$",
-        )
-        penalty = p.have(
-            norm(between) ** 2 <= alpha * norm(u) ** 2 + (1 - alpha) * norm(v) ** 2,
-            why="expand each squared norm",
-        )
-    p.qed(by=[fit, penalty], why=f"add {fit} and a multiple of {penalty}")
+    fit = convex_training_loss(p)
+    penalty = p.have(convex(lambda w: lam * norm(w) ** 2), why="expand each squared norm")
+    p.qed(by=[fit(u, v, alpha), penalty(u, v, alpha)], why=f"add {fit} and {penalty}")
 
 
 def averaged(p: Proof, weight: Term, claim: Term) -> Step:
@@ -247,9 +231,7 @@ def running_average(weight: Term) -> Term:
     "Averaged SGD rate",
     "the objective falls like 1/T, with no smoothness",
     given=[
-        CONVEX,
-        SUBGRADIENT,
-        LIPSCHITZ,
+        *NONSMOOTH,
         FROM_ZERO,
         sgd_update(1 / (lam * (t + 2))),
         running_average(2 / (t + 2)),

@@ -22,8 +22,15 @@ direction = notation(
     "vector",
     "example",
 )
-FROM_SNAPSHOT = forall(I, w_(0) == snapshot)
-SVRG = forall([I, t], w_(t + 1) == w_(t) - eta * direction(w_(t), drawn))
+
+
+def inner_loop(w_: Term, *over: Term) -> list[Term]:
+    """The start and the update of a stage with these iterates, for all values of `over`."""
+    update = w_(t + 1) == w_(t) - eta * direction(w_(t), drawn)
+    return [forall([*over, I], w_(0) == snapshot), forall([*over, I, t], update)]
+
+
+FROM_SNAPSHOT, SVRG = inner_loop(w_)
 STAGE = [FROM_SNAPSHOT, SVRG, running_average(1 / (t + 1))]
 # The two examples curve differently. If they did not, SVRG's direction would have no noise.
 TWO_CURVATURES = Instance(
@@ -162,9 +169,8 @@ def svrg_stage(p: Proof) -> None:
         norm(w_(0) - w_hat) ** 2 <= old / lam, [start(I), p.cite(rlm_growth, w=snapshot)]
     )
     first = p.have(a_(0) <= old / lam, by=near.mean(I), why="the growth lemma")
-    scaled = p.aside(slack * mixed.left <= slack * mixed.right, by=mixed)
     with p.suppose(now):
-        kept = p.have(later, by=[one, scaled], why=f"add {one} and a multiple of {mixed}")
+        kept = p.have(later, by=[one, mixed], why=f"add {one} and a multiple of {mixed}")
     total = p.have(
         2 * eta * slack * T * e_bar(T) <= old / lam + 4 * Lambda * eta**2 * T * old,
         by=p.induction(t, kept, base=first)(T),
@@ -193,6 +199,12 @@ def svrg_halving(p: Proof) -> None:
     p.qed(by=[stage, factor, sign, long], why=f"the SVRG stage, with {factor}")
 
 
+def halving(p: Proof, w_: Term, w_bar: Term, reasons: list[Step]) -> Step:
+    """SVRG halving for these iterates and means, from the reasons why they make a stage."""
+    run, average = Term("lambda", I, t, w_(t)), Term("lambda", I, t, w_bar(t))
+    return p.cite(svrg_halving, *reasons, W=run, W_bar=average)
+
+
 s, stages = naturals("s N")
 error_after = function("e", "natural", "vector")
 # The same stage, from every snapshot.
@@ -200,10 +212,7 @@ run_from = function("W", "vector", "draws", "natural", to="vector")
 average_from = function("W_bar", "vector", "draws", "natural", to="vector")
 _w = indexed("w", "w", lambda t: run_from(snapshot, I, t))
 _w_bar = indexed(r"\bar w", "w_bar", lambda t: average_from(snapshot, I, t))
-EVERY_STAGE = [
-    forall([snapshot, I], _w(0) == snapshot),
-    forall([snapshot, I, t], _w(t + 1) == _w(t) - eta * direction(_w(t), drawn)),
-]
+EVERY_STAGE = inner_loop(_w, snapshot)
 _mean_step = _w_bar(t + 1) == 1 / (t + 1) * _w(t) + (1 - 1 / (t + 1)) * _w_bar(t)
 FIRST_MEAN, LATER_MEANS = MEANS = worded(
     r"$\bar w_t$ is the mean of $w_0, \dots, w_{t-1}$",
@@ -233,13 +242,8 @@ def svrg_rate(p: Proof) -> None:
     r"""A stage starts at its snapshot $\tilde w$, has draws of its own, and halves the error."""
     none, more = p.given[NO_STAGES], p.given[ONE_MORE_STAGE]
     first, later = p.given[FIRST_MEAN](snapshot, I), p.given[LATER_MEANS](snapshot, I, t + 1)
-    halves = p.cite(
-        svrg_halving,
-        p.induction(t, later, _mean_step, first),
-        *[p.given[hypothesis](snapshot) for hypothesis in EVERY_STAGE],
-        W=Term("lambda", I, t, _w(t)),
-        W_bar=Term("lambda", I, t, _w_bar(t)),
-    )
+    loop = [p.given[hypothesis](snapshot) for hypothesis in EVERY_STAGE]
+    halves = halving(p, _w, _w_bar, [p.induction(t, later, _mean_step, first), *loop])
     claim = forall(w, error_after(s, w) <= suboptimality(w) / 2**s)
     with p.suppose(claim) as (so_far,):
         kept = (

@@ -70,17 +70,11 @@ def theorem_3_1(p: Proof) -> None:
     """The gradient gap is short by Lemma 3.3, so its inner product with the optimizer's error is
     small. What remains is the risk of the exact minimizer."""
     X = p.let("X", mean(inner(gradient_gap, w_T - w_hat)))
-    c = mean(norm(gradient_gap) ** 2)
-    variance = p.cite(lemma_3_3)
-    a, b, r = reals("a b r")
-    (v_,) = positives("V")
-    square = p.aside(mean(norm(a * (w_T - w_hat) - X * gradient_gap) ** 2) >= 0).where(a=V)
-    general = p.aside(
-        implies(r >= 0, b <= v_, v_**2 * r - 2 * v_ * a**2 + a**2 * b >= 0, a <= sqrt(v_ * r))
-    ).where(a=X, b=c, r=mean(rho_1), V=V)
+    square = p.aside(mean(norm(V * (w_T - w_hat) - X * gradient_gap) ** 2) >= 0)
+    squares = p.aside(X**2 <= V * mean(rho_1), by=[square, p.cite(lemma_3_3)])
     cross = p.have(
         X <= sqrt(V * mean(rho_1)),
-        by=[general, variance, square],
+        by=[squares, rooted(X, sqrt(squares.right))],
         why="Cauchy-Schwarz for expectations, and Lemma 3.3",
     )
     rest = mean(rho_0) + beta / 2 * mean(rho_1)

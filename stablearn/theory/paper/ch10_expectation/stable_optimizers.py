@@ -44,7 +44,6 @@ def contraction(p: Proof) -> None:
         by=[p.cite(cocoercivity), p.cite(cocoercivity, u=v, v=u)],
         why="co-coercivity, both ways",
     )
-    room = p.aside((2 * a - step * beta) * inner(g, d) >= 0, by=both)
     squares = (
         p.chain(norm(a * d - step * g) ** 2)
         .le(
@@ -52,7 +51,7 @@ def contraction(p: Proof) -> None:
             by=both,
             why=f"expand; by {both}",
         )
-        .le(a**2 * norm(d) ** 2, by=room, why=r"$\eta\beta \le 2a$")
+        .le(a**2 * norm(d) ** 2, by=both, why=r"$\eta\beta \le 2a$")
     )
     p.qed(by=[squares, rooted(p.goal.left, p.goal.right), p.aside(a >= 0)], why="take square roots")
 
@@ -87,8 +86,7 @@ def coupled_step(
     slopes = gradient(there, drawn) - slope
     if_shared = (1 - shrink * eta_(t)) * (there - sgd_(t)) - eta_(t) * slopes
     apart = if_shared + eta_(t) * difference
-    after = p.aside(update(S_i, I, t).right - sgd_(t + 1) == apart, by=update(S, I, t))
-    both = p.aside(w_other(t + 1) - sgd_(t + 1) == apart, by=[after, update(S_i, I, t)])
+    both = p.aside(w_other(t + 1) - sgd_(t + 1) == apart, by=[update(S, I, t), update(S_i, I, t)])
     p.say("Write $S^{(i)}[j]$ for example $j$ of $S^{(i)}$.")
     each = p.have(
         norm(w_other(t + 1) - sgd_(t + 1))

@@ -69,8 +69,7 @@ def concentration(p: Proof) -> None:
 def _covered(count: int) -> Step:
     """The step of `covered`, proved once for the events x0 ≥ y0, x1 ≥ y1 and so on."""
     event, *causes = (a >= b for a, b in (reals(f"x{k} y{k}") for k in range(count + 1)))
-    q = Proof(indicator(event) <= sum(map(indicator, causes)), [_unless(event, causes)])
-    return Step(q.qed(by=q.given))
+    return Step(prove(indicator(event) <= sum(map(indicator, causes)), _unless(event, causes)))
 
 
 def _unless(event: Term, causes: Sequence[Term]) -> Term:

@@ -132,6 +132,17 @@ def corollary_3_6(p: Proof) -> None:
     union_bound(p, safe, [quiet], "noise concentration")
 
 
+def gd_decays(p: Proof, convergence: Theorem, error: Term, at_zero: Term) -> Line:
+    """Bound an error of GD from zero by exp(-T/kappa) times its first value, from its rate."""
+    geometric = p.cite(convergence, p.given[GD_UPDATE](S), W=Term("lambda", t, gd_(t)))
+    decay = p.cite(exponential_decay, a=1 / kappa), p.given[RLM](S, 0)
+    return (
+        p.chain(error)
+        .le(rate**T * at_zero, by=[geometric, p.given[GD_START](S)], why=f"the {convergence.name}")
+        .le(exp(-T / kappa) * at_zero, by=decay, why="exponential decay")
+    )
+
+
 @Theorem(
     "GD from zero",
     "how near T steps come to the minimizer",
@@ -141,18 +152,8 @@ def corollary_3_6(p: Proof) -> None:
 )
 def gd_from_zero(p: Proof) -> None:
     """Combine the rate with the bound on where the minimizer can be."""
-    start, update = p.given[GD_START], p.given[GD_UPDATE]
-    decay = p.cite(exponential_decay, a=1 / kappa)
-    (
-        p.chain(p.goal.left)
-        .le(
-            rate**T * norm(w_hat) ** 2,
-            by=[p.cite(gd_distance, update(S), W=Term("lambda", t, gd_(t))), start(S)],
-            why="the GD distance",
-        )
-        .le(exp(-T / kappa) * norm(w_hat) ** 2, by=decay, why="exponential decay")
-        .le(p.goal.right, by=squared(p.cite(short_solution)), why="the short solution lemma")
-    )
+    error = gd_decays(p, gd_distance, p.goal.left, norm(w_hat) ** 2)
+    error.le(p.goal.right, by=squared(p.cite(short_solution)), why="the short solution lemma")
 
 
 @Theorem(

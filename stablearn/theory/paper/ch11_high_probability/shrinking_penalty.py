@@ -104,9 +104,7 @@ def shrinking_penalty(p: Proof) -> None:
 def from_rlm_tail(p: Proof, reason: Step) -> None:
     """Finish, from a reason why the event cannot happen unless that of the RLM tail bound does."""
     bound = p.cite(rlm_tail)
-    with p.suppose(spared(bound)):
-        safe = p.aside(spared(p.goal), by=reason)
-    within = covered(p, [event_of(bound.left)], safe).mean(S)
+    within = covered(p, [event_of(bound.left)], reason).mean(S)
     p.qed(by=[within, bound], why=f"the RLM tail bound, and {reason}")
 
 

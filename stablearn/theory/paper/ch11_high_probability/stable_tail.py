@@ -17,6 +17,8 @@ from .concentration import (
     swing,
 )
 
+TOPIC = "stable-tail"
+
 theta, tau, k = positives("theta tau k")
 (a,) = reals("a")
 phi, c = gap_of, swing
@@ -27,7 +29,6 @@ h = notation("h(<0>)", "h(<0>)", lambda S: exp(theta * (phi(S) - a)), "sample")
 @Theorem(
     "Exponential moment lemma",
     "a weight that grows exponentially with the gap still has a small mean",
-    topic="stable-tail",
     given=[STABLE, *IN_RANGE, FITS, theta * c < 1, (1 - theta * c) * a == b + theta * c * C],
     claim=E(S, h(S)) <= 1,
     where=[h(S), phi(S), c],
@@ -43,10 +44,9 @@ def exponential_moment(p: Proof) -> None:
         by=p.cite(bounded_differences),
         why=r"$e^x - e^y \le (x - y)e^x$, and the bounded differences lemma",
     )
-    nearly = p.aside(old - new <= b, by=p.given[STABLE](S, z_new, i, z_new))
     each = p.have(
         old * h(S) - new * h(S_i) <= theta * c * old * h(S) + b * h(S_i),
-        by=[steady, nearly, p.given[ABOVE_ZERO](S, z_new)],
+        by=[steady, p.given[STABLE](S, z_new, i, z_new), p.given[ABOVE_ZERO](S, z_new)],
         why=rf"change $h$ by {steady}, then $\ell$ by stability",
     )
     weighted = (
@@ -96,7 +96,6 @@ def sure_instance(events: int, values: dict[Term, object] | None = None) -> Inst
 @Theorem(
     "Stable tail bound",
     "the gap is rarely much above the root of the stability",
-    topic="stable-tail",
     given=[STABLE, *IN_RANGE, FITS, *surety(1)],
     claim=probability(S, phi(S) >= tail(b, c)) <= delta,
     where=[phi(S), c],

@@ -15,7 +15,7 @@ from stablearn.theory.setting import *
 
 from ...lecture.ch03_strong_convexity import rlm_growth
 from ..ch08_optimizers.gd import starting_error
-from ..ch08_optimizers.svrg import TUNED, direction, s, snapshot, stages, svrg_halving
+from ..ch08_optimizers.svrg import TUNED, halving, inner_loop, s, snapshot, stages
 from .shrinking_penalty import GROUNDED, luck, rlm_tail, straying
 from .stable_tail import surety, tau
 
@@ -24,12 +24,8 @@ run = function("W", "sample", "vector", "draws", "natural", to="vector")
 average = function("W_bar", "sample", "vector", "draws", "natural", to="vector")
 w_ = indexed("w", "w", lambda t: run(S, snapshot, I, t))
 w_bar = indexed(r"\bar w", "w_bar", lambda t: average(S, snapshot, I, t))
-every = [S, snapshot, I, t]
-STAGE = [
-    forall([S, snapshot, I], w_(0) == snapshot),
-    forall(every, w_(t + 1) == w_(t) - eta * direction(w_(t), drawn)),
-    forall(every, w_bar(t + 1) == 1 / (t + 1) * w_(t) + (1 - 1 / (t + 1)) * w_bar(t)),
-]
+_mean_step = w_bar(t + 1) == 1 / (t + 1) * w_(t) + (1 - 1 / (t + 1)) * w_bar(t)
+STAGE = [*inner_loop(w_, S, snapshot), forall([S, snapshot, I, t], _mean_step)]
 SVRG = worded(
     r"a stage of SVRG takes $T \ge 50\kappa$ steps of size $\eta = 1/(10\Lambda)$ from its "
     r"snapshot $\tilde w$, and the mean $\bar w_T$ of its iterates is the next snapshot",
@@ -76,12 +72,7 @@ SMALL = forall(snapshot, score(S, snapshot) <= a + k * suboptimality(snapshot))
 )
 def svrg_outcome(p: Proof) -> None:
     """Follow the proof of the SVRG rate."""
-    halves = p.cite(
-        svrg_halving,
-        *[p.given[hypothesis](S, snapshot) for hypothesis in STAGE],
-        W=Term("lambda", I, t, w_(t)),
-        W_bar=Term("lambda", I, t, w_bar(t)),
-    )
+    halves = halving(p, w_, w_bar, [p.given[hypothesis](S, snapshot) for hypothesis in STAGE])
     claim = forall(w, g(s, w) <= a + k * suboptimality(w) / 2**s)
     with p.suppose(claim) as (so_far,):
         kept = p.have(

@@ -26,7 +26,7 @@ __all__ = ["plan", "Plan", "Budget", "in_units", "steps_to", "Formulas"]
 __all__ += ["convex_counts", "nonconvex_counts"]
 
 SVRG_STEP = sympy.Rational(1, 10)  # in units of 1/Λ, as in the SVRG halving theorem
-kappa, eps, m = sympy.symbols("kappa varepsilon m", positive=True)
+kappa, eps, m, _T = sympy.symbols("kappa varepsilon m T", positive=True)
 _LATEX = {"ln_notation": True, "fold_frac_powers": True, "root_notation": False}
 
 
@@ -313,8 +313,7 @@ def steps_to(target: Any, bound: Bound, **values: Any) -> Any:
     >>> steps_to(eps, bounds.sgd_distance)
     4*kappa**2/varepsilon
     """
-    T = sympy.Symbol("T", positive=True)
-    (steps,) = sympy.solve(in_units(bound, **values).subs(bound.symbols["T"], T) - target, T)
+    (steps,) = sympy.solve(in_units(bound, **values).subs(bound.symbols["T"], _T) - target, _T)
     return steps
 
 
@@ -370,8 +369,8 @@ def nonconvex_counts() -> Formulas:
     """
     rate = bounds.nonconvex_gradient
     descent = steps_to(eps, rate, sigma=0, eta=1)
-    eta, T = rate.symbols["eta"], sympy.Symbol("T", positive=True)
-    (best,) = sympy.solve(in_units(rate, sigma=1, T=T).diff(eta), eta)
+    eta = rate.symbols["eta"]
+    (best,) = sympy.solve(in_units(rate, sigma=1, T=_T).diff(eta), eta)
     noisy = steps_to(eps, rate, sigma=1, eta=best)
     cited = (1 / eps, m + m ** sympy.Rational(2, 3) / eps)
     return Formulas({"GD": (descent, m * descent), "SGD": (noisy, noisy), "SVRG (cited)": cited})

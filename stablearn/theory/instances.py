@@ -74,7 +74,7 @@ def _slope(margin: Any) -> Term:
 
 
 class Hinged(Instance):
-    """An instance whose loss is made from the rounded hinge of the margin zw."""
+    """An instance of the rounded hinge, whose convexity the search cannot confirm directly."""
 
     def confirm(self, claim: Term) -> None:
         if claim is CONVEX:  # the kernel derives it from the tangents, which are easier

@@ -125,6 +125,9 @@ class Instance:
         return tuple(to_sympy(side) if side.free else exact(side) for side in sides)
 
 
+NO_INSTANCE = Instance("no particular values", Model({}))
+
+
 def _confirm_hypotheses(instance: Instance, hypotheses: Sequence[Term]) -> None:
     for hypothesis in hypotheses:
         try:
@@ -151,7 +154,7 @@ class Result:
     differs : str, optional
         How it departs from what the source prints, for the page of differences.
     chapter : int, optional
-        By default, the chapter of its file.
+        By default, the chapter of its file, or for an erratum the one that teaches its topic.
 
     Attributes
     ----------
@@ -300,8 +303,9 @@ class Theorem(Formal):
         The hypotheses.
     claim : Term
         The conclusion.
-    instance : Instance
-        A model of the hypotheses, which shows that they do not contradict each other.
+    instance : Instance, optional
+        A model of the hypotheses, which shows that they do not contradict each other. In the book,
+        it is by default the file's ``INSTANCE``. Without one, they must hold at all values.
     where : sequence of Term, optional
         Abbreviations to spell out under the statement.
     attained : bool, optional
@@ -329,6 +333,7 @@ class Theorem(Formal):
       claim x <= x**2
     """
 
+    instance: Instance = NO_INSTANCE
     attained: bool = False
     argument: Callable[[Proof], Any] | None = None
 

@@ -128,7 +128,7 @@ def test_a_run_may_start_at_one():
     assert remaining == [] and [model.value(a(k)) for k in (1, 2, 3)] == [5, 6, 8]
 
 
-def test_the_hints_for_the_hinge_confirm_no_false_constant():
+def test_the_hinge_confirms_no_false_constant():
     hinge = instances.hinge(2, 1, {rho: Fraction(9, 10), beta: Fraction(9, 10)})
     for claim in LIPSCHITZ, SMOOTH:
         with pytest.raises(ProofError):
@@ -140,6 +140,15 @@ def test_a_hypothesis_about_the_first_steps_is_checked_at_each_of_them():
     Instance("", model).confirm(forall(t, implies(t < T, a(t) <= 2)))
     with pytest.raises(ProofError, match="fails in the instance"):
         Instance("", model).confirm(forall(t, implies(t < T, a(t) <= 1)))
+
+
+def test_with_no_instance_the_hypotheses_must_hold_at_all_values():
+    def theorem(given):
+        return Theorem("Own", "", given=[given], claim=given)(lambda p: p.qed())
+
+    assert theorem(rho > 0).status == "proved"
+    with pytest.raises(ProofError, match="not confirmed in its instance: no particular values"):
+        _ = theorem(rho > 1).status
 
 
 def test_an_instance_that_breaks_a_hypothesis_names_both():

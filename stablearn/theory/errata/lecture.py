@@ -23,7 +23,6 @@ def _one_sign(words: str, output: int) -> Instance:
 printed_swap = Refutation(
     "The last line of the printed proof",
     "a slip on the way to Theorem 13.2",
-    chapter=2,
     topic="stability-equals-gap",
     given=[],
     claim=risk == E([S, z_new], loss(A(S_i), z_new)),
@@ -66,7 +65,6 @@ average_sign = Refutation(
 without_nonnegativity = Refutation(
     "Case 2 as printed",
     "the bound for smooth losses, with no assumption on their sign",
-    chapter=5,
     topic="smooth-stability",
     given=[CONVEX, SMOOTH, RLM, ENOUGH_PENALTY],
     claim=corollary_13_7.claim,
@@ -77,7 +75,6 @@ without_nonnegativity = Refutation(
 lipschitz_on_the_ball = Refutation(
     "Ridge stays in the ball",
     "not in the lecture, but needed to use a Lipschitz constant that holds only on the ball",
-    chapter=6,
     topic="ridge-headline",
     given=[*RIDGE, rho == B + 1, LECTURE_PENALTY, eps < 1, m >= 8 * rho**2 * B**2 / eps**2],
     claim=norm(A(S)) <= B,

@@ -6,7 +6,6 @@ from stablearn.proof import *
 from stablearn.theory.instances import HALF, hinge, linear
 from stablearn.theory.paper_setting import *
 from stablearn.theory.results import Instance, Refutation, Unchecked
-from stablearn.theory.setting import *
 
 from ..paper.ch07_deletion import RERUN, RERUNNING, output_stability
 from ..paper.ch08_optimizers.sgd import run, sgd_update, w_
@@ -19,7 +18,6 @@ PAPER = [CONVEX, LIPSCHITZ, SMOOTH, RLM]  # what Theorem 3.1 assumes
 printed_deletion = Refutation(
     "The printed stability constants",
     "Definition 2.2 read literally, with the algorithm rerun",
-    chapter=7,
     topic="loo-stability",
     given=[CONVEX, LIPSCHITZ, RLM, *RERUN],
     claim=output_stability.claim,
@@ -56,7 +54,6 @@ BIASED = linear(20, 1, {c: Fraction(1, 4), w_c: [HALF]}, chance=Fraction(3, 4), 
 printed_estimation = Refutation(
     "Equation 50 as printed",
     r"the estimation error in a fixed ball is at most $2\beta_0$, even with the larger $\beta_0$",
-    chapter=9,
     topic="rerm-equals-constrained-erm",
     given=[*PAPER, *FIXED_BALL],
     claim=E(S, estimation) <= 2 * rho**2 / (lam * m),
@@ -72,7 +69,6 @@ printed_estimation = Refutation(
 printed_equivalence = Refutation(
     "Equation 10 as printed",
     "RLM minimizes the training loss in one ball, whatever the sample",
-    chapter=9,
     topic="rerm-equals-constrained-erm",
     given=[RLM, *FIXED_BALL],
     granted=[CONVEX, LIPSCHITZ, SMOOTH],
@@ -89,7 +85,6 @@ printed_equivalence = Refutation(
 printed_domination = Refutation(
     "The domination of the distance",
     r"$\rho_0$ dominates $\rho_1$, as said before Corollary 3.4, wherever the iterate is",
-    chapter=9,
     topic="rho-zero",
     given=[CONVEX, SMOOTH, RLM],
     granted=[LIPSCHITZ],
@@ -110,7 +105,6 @@ PRINTED_V = rho**2 / (2 * m) + 6 * rho * beta * BETA_1
 printed_lemma_3_3 = Refutation(
     "Lemma 3.3 as printed",
     "the variance of the gradient gap",
-    chapter=10,
     topic="gradient-gap-variance",
     given=[LIPSCHITZ, SMOOTH, RLM],
     granted=[CONVEX],
@@ -129,7 +123,6 @@ _printed_3_1 = 2 * BETA_0 + mean(rho_0) + beta / 2 * mean(rho_1) + sqrt(mean(rho
 printed_theorem_3_1 = Refutation(
     "Theorem 3.1 as printed",
     "for a fixed ball, with an optimizer that has converged exactly",
-    chapter=10,
     topic="expected-bound",
     given=[*PAPER, *FIXED_BALL],
     claim=mean(L_D(w_T)) - L_D(w_c) <= _printed_3_1,
@@ -146,7 +139,6 @@ printed_theorem_3_1 = Refutation(
 printed_theorem_3_1_any_ball = Refutation(
     "Theorem 3.1 for every ball",
     "with a contrived optimizer, and the comparison vector 0, which lies in every ball",
-    chapter=10,
     topic="expected-bound",
     given=PAPER,
     claim=mean(L_D(w_T)) - L_D(0) <= _printed_3_1,
@@ -162,7 +154,6 @@ _penalty = C + 1
 printed_corollary_3_4 = Refutation(
     "Corollary 3.4 as printed",
     "whatever constant $C$ the order symbol hides; the optimizer is contrived",
-    chapter=10,
     topic="expected-corollary",
     given=PAPER,
     claim=mean(L_D(w_T)) - L_D(0) <= C * (1 / (lam * m) + mean(rho_0)),
@@ -194,7 +185,6 @@ _printed = named("U", "U", _centre + _spread * _level)
 printed_theorem_3_5 = Refutation(
     "Theorem 3.5 as printed",
     "with a contrived optimizer, and the comparison vector 0, which lies in every ball",
-    chapter=11,
     topic="high-probability-bound",
     given=[*PAPER, *IN_RANGE],
     claim=probability([S, I], L_D(w_T) - L_D(0) > _printed) <= delta,
@@ -219,7 +209,6 @@ _printed_gd = named("U", "U", C * (sqrt(log(1 / delta) / m) + exp(-kappa * T)))
 printed_corollary_3_7 = Refutation(
     "Corollary 3.7 as printed",
     "for GD, even if the order symbols hide a constant $C$ of a billion",
-    chapter=11,
     topic="gd-sgd-corollary",
     given=[SUBGRADIENT, LIPSCHITZ, SMOOTH, CURVATURE, RLM, *IN_RANGE, *FIXED_BALL, *GD_FROM_ZERO],
     claim=probability(S, L_D(gd_(T)) - L_D(w_c) > _printed_gd) <= delta,
@@ -240,7 +229,6 @@ printed_corollary_3_7 = Refutation(
 printed_corollary_3_7_sgd = Unchecked(
     "Corollary 3.7 as printed, for SGD",
     "its rate fails during the first pass",
-    chapter=11,
     topic="gd-sgd-corollary",
     differs="The printed $1/T$ is the rate of the squared distance, but the risk changes with the "
     r"distance itself, like $1/\sqrt T$. The difference shows only while $T$ is much smaller than "

@@ -26,7 +26,6 @@ def two_wells(w: Term) -> tuple[Term, Term, Term]:
 printed_theorem_3_9 = Refutation(
     "Theorem 3.9 as printed",
     r"for one parameter, with $\beta_0 = \mathcal E_{\rm app} = 0$ and minimizers at $\pm 1$",
-    chapter=12,
     topic="nonconvex-bound",
     given=[
         named(

@@ -5,6 +5,8 @@ from stablearn.theory.instances import quadratic
 from stablearn.theory.results import Theorem
 from stablearn.theory.setting import *
 
+INSTANCE = quadratic(2)
+
 
 @Theorem(
     "Theorem 13.2",
@@ -12,7 +14,6 @@ from stablearn.theory.setting import *
     topic="stability-equals-gap",
     given=[],
     claim=gap == instability,
-    instance=quadratic(2),
 )
 def theorem_13_2(p: Proof) -> None:
     r"""A fresh example $z'$ and a training example $z_i$ are independent draws from the same
@@ -41,7 +42,6 @@ def theorem_13_2(p: Proof) -> None:
     topic="rlm-key-inequality",
     given=[],
     claim=2 * gap == E([S, z_new, i], rise + fall),
-    instance=quadratic(2),
 )
 def symmetry(p: Proof) -> None:
     r"""Exchanging $z_i$ and $z'$ also exchanges $\hat w$ and $\hat w^{(i)}$."""
@@ -61,7 +61,6 @@ def symmetry(p: Proof) -> None:
     topic="oracle-inequality",
     given=[],
     claim=E(S, L(S, w)) == L_D(w),
-    instance=quadratic(2),
 )
 def unbiasedness(p: Proof) -> None:
     """An algorithm that always returns $w$ is perfectly stable."""

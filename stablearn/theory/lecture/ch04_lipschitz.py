@@ -9,6 +9,7 @@ from .ch02_stability import symmetry, theorem_13_2
 from .ch03_strong_convexity import rlm_growth
 
 TOPIC = "lipschitz-uniform-stability"
+INSTANCE = linear()
 
 STAR = rise / m + fall / m  # the right side of (*)
 ONE_DIFFERS = one_term_differs(lambda z: loss(w_i, z) - loss(w_hat, z), S, i, z_new)
@@ -21,7 +22,6 @@ ONE_DIFFERS = one_term_differs(lambda z: loss(w_i, z) - loss(w_hat, z), S, i, z_
     given=[CONVEX, RLM],
     claim=lam * norm(move) ** 2 <= STAR,
     where=[w_hat, w_i],
-    instance=linear(),
 )
 def star(p: Proof) -> None:
     r"""Bound $f_S(\hat w^{(i)}) - f_S(\hat w)$ from below by growth, and from above by comparing
@@ -57,7 +57,6 @@ def on_both_samples(p: Proof, g: Term, curvature: Term, growth: Step, why: str) 
     topic="rlm-key-inequality",
     given=[CONVEX, RLM],
     claim=2 * lam * norm(move) ** 2 <= STAR,
-    instance=linear(),
     attained=True,
 )
 def star_sharp(p: Proof) -> None:
@@ -88,7 +87,6 @@ def _bound_the_move(p: Proof, inequality: Theorem) -> None:
     "a Lipschitz loss limits the move",
     given=LIPSCHITZ_RLM,
     claim=norm(move) <= 2 * rho / (lam * m),
-    instance=linear(),
 )
 def distance(p: Proof) -> None:
     """The left side of (*) is quadratic in the distance, and the right side at most linear."""
@@ -100,7 +98,6 @@ def distance(p: Proof) -> None:
     "RLM with a Lipschitz loss generalizes",
     given=LIPSCHITZ_RLM,
     claim=gap <= 2 * rho**2 / (lam * m),
-    instance=linear(),
 )
 def corollary_13_6(p: Proof) -> None:
     """A small move changes a Lipschitz loss little, and Theorem 13.2 makes that a small gap."""
@@ -125,7 +122,6 @@ def average_the_rise(p: Proof, each: Step) -> None:
     "half the lecture's bound",
     given=LIPSCHITZ_RLM,
     claim=norm(move) <= rho / (lam * m),
-    instance=linear(),
     attained=True,
 )
 def distance_sharp(p: Proof) -> None:
@@ -138,7 +134,6 @@ def distance_sharp(p: Proof) -> None:
     "one example changes the loss little, at every point and for every sample",
     given=LIPSCHITZ_RLM,
     claim=abs(loss(w_i, z) - loss(w_hat, z)) <= rho**2 / (lam * m),
-    instance=linear(),
     attained=True,
 )
 def uniform_stability(p: Proof) -> None:
@@ -157,7 +152,6 @@ def uniform_stability(p: Proof) -> None:
     "constant is twice the one for deleting an example, which is due to Bousquet and Elisseeff.",
     given=LIPSCHITZ_RLM,
     claim=gap <= rho**2 / (lam * m),
-    instance=linear(),
 )
 def corollary_13_6_sharp(p: Proof) -> None:
     """Average the bound that holds for every sample."""
@@ -175,7 +169,6 @@ def corollary_13_6_sharp(p: Proof) -> None:
     topic="on-average-stability",
     given=[CONVEX, RLM],
     claim=gap >= 0,
-    instance=linear(),
 )
 def optimism(p: Proof) -> None:
     """The right side of (*) is never negative, and its mean is a multiple of the gap."""

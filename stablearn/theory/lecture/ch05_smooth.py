@@ -11,6 +11,7 @@ from .ch02_stability import symmetry, theorem_13_2
 from .ch04_lipschitz import ONE_DIFFERS, star
 
 TOPIC = "smooth-stability"
+INSTANCE = quadratic()
 
 SMOOTH_RLM = [CONVEX, SMOOTH, NONNEGATIVE, RLM]
 ENOUGH_PENALTY = lam >= 2 * beta / m
@@ -80,7 +81,6 @@ def local_lipschitz(p: Proof) -> None:
     "RLM with a smooth, nonnegative loss generalizes",
     given=[*SMOOTH_RLM, ENOUGH_PENALTY],
     claim=gap <= 48 * beta / (lam * m) * training_loss,
-    instance=quadratic(),
 )
 def corollary_13_7(p: Proof) -> None:
     """Follow the Lipschitz proof, with the local Lipschitz lemma in place of a global constant."""
@@ -140,7 +140,6 @@ def summed_over_others(each: Step) -> list[Step]:
     given=[CONVEX, SMOOTH, RLM],
     claim=lam * norm(w - w_hat) ** 2 <= H(S, w) - H(S, w_hat) + inner(g, w - w_hat) / m,
     where=[H(S, w), g],
-    instance=quadratic(),
     attained=True,
 )
 def balance(p: Proof) -> None:
@@ -214,7 +213,6 @@ def resampling(p: Proof) -> None:
     given=SMOOTH_RLM,
     claim=gap <= 2 * t * (1 + t) * training_loss,
     where=[t],
-    instance=quadratic(),
     attained=True,
 )
 def smooth_stability(p: Proof) -> None:
@@ -269,7 +267,6 @@ def smooth_stability(p: Proof) -> None:
     differs="For a nonnegative loss the lecture's 48 is true. The best constant is 5/4.",
     given=[*SMOOTH_RLM, ENOUGH_PENALTY],
     claim=gap <= Fraction(5, 4) * (beta / (lam * m)) * training_loss,
-    instance=quadratic(),
     attained=True,
 )
 def corollary_13_7_sharp(p: Proof) -> None:

@@ -12,6 +12,7 @@ from .ch04_lipschitz import corollary_13_6, corollary_13_6_sharp
 from .ch05_smooth import ENOUGH_PENALTY, SMOOTH_RLM, corollary_13_7, smooth_stability, t
 
 TOPIC = "oracle-inequality"
+INSTANCE = linear()
 
 LECTURE_PENALTY = lam == sqrt(2 * rho**2 / (B**2 * m))
 SMOOTH_CHOICE = [lam == eps / (3 * B**2), IN_BALL, eps < 1]
@@ -22,7 +23,6 @@ SMOOTH_CHOICE = [lam == eps / (3 * B**2), IN_BALL, eps < 1]
     "RLM fits as well as any fixed predictor, up to that predictor's penalty",
     given=[RLM],
     claim=training_loss <= penalized,
-    instance=linear(),
 )
 def fitting(p: Proof) -> None:
     """RLM could have chosen $w$, and $w$ does not depend on the sample."""
@@ -52,7 +52,6 @@ def _fit_plus_stability(p: Proof, stability: Theorem) -> None:
     "the oracle inequality for a Lipschitz loss",
     given=LIPSCHITZ_RLM,
     claim=risk <= penalized + 2 * rho**2 / (lam * m),
-    instance=linear(),
 )
 def corollary_13_8(p: Proof) -> None:
     """The risk is the training loss plus the gap, and each has its bound."""
@@ -64,7 +63,6 @@ def corollary_13_8(p: Proof) -> None:
     "the same, from the sharp bound on the gap",
     given=LIPSCHITZ_RLM,
     claim=risk <= penalized + rho**2 / (lam * m),
-    instance=linear(),
 )
 def corollary_13_8_sharp(p: Proof) -> None:
     """Only the constant changes."""
@@ -89,7 +87,6 @@ def _balance_the_terms(p: Proof, oracle: Theorem, stability: Term) -> None:
     topic="lipschitz-learnability",
     given=[*LIPSCHITZ_RLM, LECTURE_PENALTY, IN_BALL],
     claim=risk <= L_D(w) + rho * B * sqrt(8 / m),
-    instance=linear(),
 )
 def corollary_13_9(p: Proof) -> None:
     """Balance the two terms that depend on the penalty. As $w$ is any point of the ball, it may

@@ -4,7 +4,6 @@ from stablearn.proof import *
 from stablearn.theory.instances import HALF, linear
 from stablearn.theory.paper_setting import *
 from stablearn.theory.results import Theorem, Unchecked
-from stablearn.theory.setting import *
 
 from ..lecture.ch02_stability import unbiasedness
 from ..lecture.ch03_strong_convexity import rlm_growth
@@ -12,6 +11,7 @@ from ..lecture.ch04_lipschitz import corollary_13_6_sharp
 from .ch08_optimizers.gradients import above, flat_at_the_minimizer
 
 TOPIC = "rerm-equals-constrained-erm"
+INSTANCE = linear()
 
 (c,) = positives("c")
 (w_c,) = vectors("w_c")
@@ -43,7 +43,6 @@ def error_decomposition(p: Proof) -> None:
     given=LIPSCHITZ_RLM,
     claim=E(S, f_D(w_hat)) <= f_D(w) + rho**2 / (lam * m),
     where=[f_D(w)],
-    instance=linear(),
 )
 def regularized_risk(p: Proof) -> None:
     """This is the proof of Corollary 13.8, with the penalty kept on the left."""
@@ -112,7 +111,6 @@ def own_ball(p: Proof) -> None:
     "RLM fits best in a ball whose radius depends on the sample",
     given=[RLM, norm(w) <= norm(w_hat)],
     claim=L(S, w_hat) <= L(S, w),
-    instance=linear(),
 )
 def constrained_form(p: Proof) -> None:
     """A shorter vector that fitted better would have a smaller objective."""
@@ -134,7 +132,6 @@ def constrained_form(p: Proof) -> None:
     given=[SMOOTH, CURVATURE, RLM],
     claim=suboptimality(w) <= Lambda / 2 * norm(w - w_hat) ** 2,
     where=[suboptimality(w)],
-    instance=linear(),
 )
 def suboptimality_bound(p: Proof) -> None:
     r"""The gradient vanishes at $\hat w$. The growth lemma is the other half:

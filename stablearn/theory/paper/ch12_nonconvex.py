@@ -4,7 +4,6 @@ from stablearn.proof import *
 from stablearn.theory.instances import HALF
 from stablearn.theory.paper_setting import *
 from stablearn.theory.results import Instance, Theorem, Unchecked
-from stablearn.theory.setting import *
 
 from .ch08_optimizers.sgd import after_a_step, w_
 

@@ -4,7 +4,6 @@ from stablearn.proof import *
 from stablearn.theory.instances import hinge
 from stablearn.theory.paper_setting import *
 from stablearn.theory.results import Instance, Theorem
-from stablearn.theory.setting import *
 
 from .ch10_expectation import stable_optimizers as sgd
 from .ch10_expectation.stable_optimizers import d_, total_, w_other

@@ -3,7 +3,6 @@
 from stablearn.proof import *
 from stablearn.theory.paper_setting import *
 from stablearn.theory.results import Theorem, Unchecked
-from stablearn.theory.setting import *
 
 from ..lecture.ch03_strong_convexity import rlm_growth
 from .ch08_optimizers.gd import gd_rate, starting_error

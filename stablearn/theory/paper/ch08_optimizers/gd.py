@@ -4,7 +4,6 @@ from stablearn.proof import *
 from stablearn.theory.instances import HALF, linear
 from stablearn.theory.paper_setting import *
 from stablearn.theory.results import Instance, Theorem
-from stablearn.theory.setting import *
 
 from ...lecture.ch03_strong_convexity import rlm_growth
 from .gradients import above, below, descent_on_sample

@@ -6,7 +6,6 @@ from stablearn.proof import *
 from stablearn.theory.instances import linear
 from stablearn.theory.paper_setting import *
 from stablearn.theory.results import Instance, Theorem
-from stablearn.theory.setting import *
 
 from ...lecture.ch03_strong_convexity import convex_training_loss, rlm_growth
 from .gradients import below, gradient_bound

@@ -6,7 +6,6 @@ from stablearn.proof import *
 from stablearn.theory.instances import HALF
 from stablearn.theory.paper_setting import *
 from stablearn.theory.results import Instance, Theorem, Unchecked
-from stablearn.theory.setting import *
 
 from ...lecture.ch03_strong_convexity import rlm_growth
 from .gradients import above, below, cocoercivity, descent_on_sample, flat_at_the_minimizer
@@ -33,7 +32,7 @@ def inner_loop(w_: Term, *over: Term) -> list[Term]:
 FROM_SNAPSHOT, SVRG = inner_loop(w_)
 STAGE = [FROM_SNAPSHOT, SVRG, running_average(1 / (t + 1))]
 # The two examples curve differently. If they did not, SVRG's direction would have no noise.
-TWO_CURVATURES = Instance(
+INSTANCE = Instance(
     r"$\ell(w, z) = \tfrac12(zw - 1)^2$ with $z$ equal to $1$ or $2$, $m = 2$, $\lambda = 2$, "
     r"$\beta = 4$, $\eta = 1/80$ and $T = 100$",
     Model(
@@ -53,7 +52,6 @@ TWO_CURVATURES = Instance(
     given=SMOOTH_RLM,
     claim=E(j, norm(grad_f_z(w, S[j]) - grad_f_z(w_hat, S[j])) ** 2)
     <= 2 * Lambda * suboptimality(w),
-    instance=TWO_CURVATURES,
 )
 def nearby_gradients(p: Proof) -> None:
     """Average co-coercivity over the sample. The tangent terms add up to the full gradient at the
@@ -87,7 +85,6 @@ def nearby_gradients(p: Proof) -> None:
     claim=E(j, norm(direction(w, S[j])) ** 2)
     <= 4 * Lambda * (suboptimality(w) + suboptimality(snapshot)),
     where=[direction(w, S[j])],
-    instance=TWO_CURVATURES,
 )
 def svrg_variance(p: Proof) -> None:
     """Compare both stochastic gradients with the one at the minimizer."""
@@ -132,7 +129,6 @@ contraction = 1 / (2 * lam * eta * slack * T) + 2 * Lambda * eta / slack
     given=[*SMOOTH_RLM, *STAGE, eta < 1 / (2 * Lambda), T >= 1],
     claim=E(I, suboptimality(w_bar(T))) <= contraction * suboptimality(snapshot),
     where=[direction(w, z)],
-    instance=TWO_CURVATURES,
 )
 def svrg_stage(p: Proof) -> None:
     r"""Follow the proof for SGD, with the SVRG variance in place of a constant. The next snapshot
@@ -188,7 +184,6 @@ TUNED = [eta == 1 / (10 * Lambda), T >= 50 * kappa]
     given=[*SMOOTH_RLM, *STAGE, *TUNED],
     claim=E(I, suboptimality(w_bar(T))) <= suboptimality(snapshot) / 2,
     where=[direction(w, z)],
-    instance=TWO_CURVATURES,
 )
 def svrg_halving(p: Proof) -> None:
     """Each of the two terms of the factor is at most a quarter."""
@@ -236,7 +231,6 @@ NO_STAGES, ONE_MORE_STAGE = worded(
     given=[*SMOOTH_RLM, *EVERY_STAGE, *MEANS, *TUNED, NO_STAGES, ONE_MORE_STAGE],
     claim=error_after(stages, w) <= suboptimality(w) / 2**stages,
     where=[direction(w, z)],
-    instance=TWO_CURVATURES,
 )
 def svrg_rate(p: Proof) -> None:
     r"""A stage starts at its snapshot $\tilde w$, has draws of its own, and halves the error."""

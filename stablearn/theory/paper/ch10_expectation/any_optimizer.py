@@ -6,7 +6,6 @@ from stablearn.proof import *
 from stablearn.theory.instances import linear
 from stablearn.theory.paper_setting import *
 from stablearn.theory.results import Theorem
-from stablearn.theory.setting import *
 
 from ...lecture.ch03_strong_convexity import rlm_growth
 from ..ch08_optimizers.gradients import above, tangent
@@ -19,6 +18,7 @@ SHORT_OF_THE_MINIMIZER = {output: lambda S, I: [Fraction(sum(S) * (1 + I[0]), 16
 RANDOM_STOP = linear(values={w_lam: [0], **SHORT_OF_THE_MINIMIZER}, horizon=1).but(
     r"with $w_T = \hat w/4$ or $\hat w/2$ according to one draw"
 )
+INSTANCE = RANDOM_STOP
 
 
 @Theorem(
@@ -28,7 +28,6 @@ RANDOM_STOP = linear(values={w_lam: [0], **SHORT_OF_THE_MINIMIZER}, horizon=1).b
     given=[CONVEX, SMOOTH],
     claim=L_D(w_T) - L_D(w_hat) <= inner(gradient_gap, w_T - w_hat) + rho_0 + beta / 2 * rho_1,
     where=[rho_0, rho_1],
-    instance=RANDOM_STOP,
 )
 def optimization_error(p: Proof) -> None:
     r"""Bound the risk above by smoothness, and the training loss below by convexity. Here $\hat w$
@@ -64,7 +63,6 @@ bias = lam * (norm(w) ** 2 - E(S, norm(w_hat) ** 2))
     + beta / 2 * mean(rho_1)
     + sqrt(V * mean(rho_1)),
     where=[V, beta_1],
-    instance=RANDOM_STOP,
 )
 def theorem_3_1(p: Proof) -> None:
     """The gradient gap is short by Lemma 3.3, so its inner product with the optimizer's error is
@@ -131,7 +129,6 @@ def detour(p: Proof) -> None:
     given=[*STANDARD, POPULATION],
     claim=mean(L_D(w_T)) <= penalized + 2 * rho**2 / (lam * m) + Lambda * mean(rho_1),
     where=[rho_1],
-    instance=RANDOM_STOP,
 )
 def corollary_3_4(p: Proof) -> None:
     r"""Go from $w_T$ to $w_\lambda$ by way of $\hat w$."""
@@ -163,7 +160,6 @@ def corollary_3_4(p: Proof) -> None:
     given=[*STANDARD, POPULATION],
     claim=mean(L_D(w_T))
     <= penalized + 2 * rho**2 / (lam * m) + 2 * kappa * mean(suboptimality(w_T)),
-    instance=RANDOM_STOP,
 )
 def corollary_3_4_suboptimality(p: Proof) -> None:
     """The suboptimality controls the distance."""

@@ -4,7 +4,6 @@ from stablearn.proof import *
 from stablearn.theory.instances import linear
 from stablearn.theory.paper_setting import *
 from stablearn.theory.results import Instance, Theorem
-from stablearn.theory.setting import *
 
 from ...lecture.ch03_strong_convexity import rlm_growth
 from ..ch08_optimizers.gradients import (
@@ -21,6 +20,7 @@ TOPIC = "gradient-gap-variance"
 
 G = function("G", "example", to="vector")
 FAIR = linear(values={w_lam: [0], w: [1]})
+INSTANCE = FAIR
 SIGNS = Instance(
     r"$z = \pm 1$ with equal probability, $G(z) = z$ and $m = 2$",
     linear(values={G: lambda z: [z]}).model,
@@ -35,7 +35,6 @@ V = named("V", "V", rho**2 / m + 6 * rho * beta * beta_1)
     topic="gradient-swap",
     given=[],
     claim=gap == E([S, z_new, i], loss(w_hat, z_new) - loss(w_i, z_new)),
-    instance=FAIR,
 )
 def lemma_3_2(p: Proof) -> None:
     """This is Theorem 13.2 again, with the exchange made in the training loss. The position $i$ is
@@ -58,7 +57,6 @@ def in_every_direction(p: Proof, reason: Step, why: str) -> None:
     topic="gradient-swap",
     given=[],
     claim=E(S, gradient_gap) == E([S, z_new, i], gradient(w_hat, z_new) - gradient(w_i, z_new)),
-    instance=FAIR,
 )
 def lemma_3_2_gradients(p: Proof) -> None:
     """Two vectors are equal if they have the same inner product with every $u$."""
@@ -125,7 +123,6 @@ def population_descent(p: Proof, at: Term) -> Step:
     topic="expected-corollary",
     given=[SMOOTH, CURVATURE, POPULATION],
     claim=f_D(w) - f_D(w_lam) <= Lambda / 2 * norm(w - w_lam) ** 2,
-    instance=FAIR,
 )
 def population_curvature(p: Proof) -> None:
     """The gradient vanishes there, so only the quadratic term of the upper parabola is left."""
@@ -139,7 +136,6 @@ def population_curvature(p: Proof) -> None:
     given=[*STANDARD_LOSS, POPULATION],
     claim=E(S, norm(zeta) ** 2) <= rho**2 / m,
     where=[zeta],
-    instance=FAIR,
     attained=True,
 )
 def sampling_noise(p: Proof) -> None:
@@ -168,7 +164,6 @@ def sampling_noise(p: Proof) -> None:
     "a small gradient means that the minimizer is near",
     given=[CONVEX, SMOOTH, RLM],
     claim=norm(w - w_hat) <= norm(grad_f(S, w)) / (2 * lam),
-    instance=FAIR,
     attained=True,
 )
 def gradient_certificate(p: Proof) -> None:
@@ -190,7 +185,6 @@ def gradient_certificate(p: Proof) -> None:
     "the gap in the gradients, on one sample",
     given=[SMOOTH, CURVATURE, RLM, POPULATION],
     claim=norm(gradient_gap) ** 2 <= 2 * Lambda * (f_D(w_hat) - f_D(w_lam)),
-    instance=FAIR,
 )
 def gradient_gap_bound(p: Proof) -> None:
     r"""Since $\nabla f_S(\hat w) = 0$, the gap is the gradient of the penalized risk."""
@@ -208,7 +202,6 @@ def gradient_gap_bound(p: Proof) -> None:
     "the solution's excess, from the sampling noise",
     given=[*SMOOTH_RLM, POPULATION],
     claim=f_D(w_hat) - f_D(w_lam) <= kappa * norm(zeta) ** 2 / (4 * lam),
-    instance=FAIR,
 )
 def noise_amplification(p: Proof) -> None:
     r"""The noise $\zeta$ certifies that $\hat w$ is near $w_\lambda$."""
@@ -236,7 +229,6 @@ def noise_amplification(p: Proof) -> None:
     given=[*STANDARD, POPULATION],
     claim=E(S, norm(gradient_gap) ** 2) <= V,
     where=[V, beta_1],
-    instance=FAIR,
 )
 def lemma_3_3(p: Proof) -> None:
     r"""There are two bounds, one good for small $\kappa$ and one for large. The claim lies

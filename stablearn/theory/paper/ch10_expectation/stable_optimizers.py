@@ -7,7 +7,6 @@ from stablearn.proof import *
 from stablearn.theory.instances import HALF, linear
 from stablearn.theory.paper_setting import *
 from stablearn.theory.results import Theorem
-from stablearn.theory.setting import *
 
 from ...lecture.ch02_stability import theorem_13_2, unbiasedness
 from ..ch08_optimizers.gradients import (
@@ -72,7 +71,7 @@ def sgd_along(direction: Term) -> Term:
 
 SHRINKING = sgd_along(slope + mu * sgd_(t))
 _THIRDS = {step_size: lambda t: Fraction(1, 3), S: (1, -1), T: 2}
-_PENALIZED = linear(values={**_THIRDS, mu: 2}, horizon=2).but(r"with every step $\tfrac13$")
+INSTANCE = linear(values={**_THIRDS, mu: 2}, horizon=2).but(r"with every step $\tfrac13$")
 
 
 def coupled_step(
@@ -120,7 +119,6 @@ def coupled_step(
     given=[*GENTLE, FORWARD, CONTRACTING, SGD_START, SHRINKING],
     claim=d_(t + 1) <= (1 - mu * eta_(t)) * d_(t) + 2 * eta_(t) * rho / m,
     where=[w_other(t), d_(t)],
-    instance=_PENALIZED,
 )
 def coupling(p: Proof) -> None:
     """The runs draw apart only when they meet the replaced example, which happens with
@@ -191,7 +189,6 @@ radius = rho / (lam * m)
     given=[*STANDARD_LOSS, *PENALIZED_SGD],
     claim=d_(T) <= radius,
     where=[w_other(t), d_(t)],
-    instance=_PENALIZED,
 )
 def sgd_stability(p: Proof) -> None:
     """At this distance, the pull of the penalty just cancels the average kick."""
@@ -338,7 +335,6 @@ def stable_optimizer(p: Proof) -> None:
     "the three layers, with no condition number",
     given=[*STANDARD, *PENALIZED_SGD],
     claim=mean(L_D(sgd_(T))) <= penalized + rho**2 / (lam * m) + mean(suboptimality(sgd_(T))),
-    instance=_PENALIZED,
 )
 def sgd_risk(p: Proof) -> None:
     """SGD is a stable optimizer."""

@@ -10,7 +10,6 @@ from stablearn.proof.syntax import under_means
 from stablearn.theory.instances import HALF, linear
 from stablearn.theory.paper_setting import *
 from stablearn.theory.results import Instance, Theorem
-from stablearn.theory.setting import *
 
 from ...lecture.ch02_stability import theorem_13_2, unbiasedness
 from ..ch08_optimizers.gradients import kick_bound
@@ -40,6 +39,7 @@ def bounded_instance(values: dict[Term, object] | None = None) -> Instance:
     return Instance(instance.words.replace("-zw", r"\tfrac12 - zw"), instance.model)
 
 
+INSTANCE = confident(bounded_instance())
 BOUNDED_DIFFERENCES = forall([S, i, z], phi(S.replace(i, z)) - phi(S) <= c)
 
 
@@ -151,7 +151,6 @@ def bounded_differences(p: Proof) -> None:
     given=[STABLE, *IN_RANGE, *confidence(1)],
     claim=probability(S, gap_of(S) >= b + (2 * m * b + M) * s) <= delta,
     where=[gap_of(S)],
-    instance=confident(bounded_instance()),
 )
 def uniform_stability_bound(p: Proof) -> None:
     """Stability does two jobs: it makes the mean of the gap small, and it makes the gap insensitive
@@ -176,7 +175,6 @@ AT_W = worded(r"$0 \le \ell(w, z) \le M$ for all $z$", W_ABOVE_ZERO, W_BELOW_M)
     topic="high-probability-bound",
     given=[*AT_W, *confidence(1)],
     claim=probability(S, L(S, w) - L_D(w) >= M * s) <= delta,
-    instance=confident(bounded_instance()),
 )
 def hoeffding(p: Proof) -> None:
     """One example moves an average by at most $M/m$."""
@@ -200,7 +198,6 @@ noise_level = rho * (1 / sqrt(m) + 2 * s)
     given=[*STANDARD_LOSS, POPULATION, *confidence(1)],
     claim=probability(S, norm(zeta) >= noise_level) <= delta,
     where=[zeta],
-    instance=confident(bounded_instance()),
 )
 def noise_concentration(p: Proof) -> None:
     """McDiarmid's inequality is about numbers, so apply it to the norm, and bound its mean."""

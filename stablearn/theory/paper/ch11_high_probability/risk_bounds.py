@@ -4,7 +4,6 @@ from stablearn.proof import *
 from stablearn.theory.instances import linear
 from stablearn.theory.paper_setting import *
 from stablearn.theory.results import Theorem, Unchecked
-from stablearn.theory.setting import *
 
 from ...lecture.ch04_lipschitz import uniform_stability
 from ..ch08_optimizers.gd import exponential_decay, gd_distance, rate, short_solution

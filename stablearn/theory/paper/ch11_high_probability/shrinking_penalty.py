@@ -4,7 +4,6 @@ from stablearn.proof import *
 from stablearn.theory.instances import HALF, linear
 from stablearn.theory.paper_setting import *
 from stablearn.theory.results import Theorem
-from stablearn.theory.setting import *
 
 from ...lecture.ch04_lipschitz import uniform_stability
 from ..ch08_optimizers.gd import short_solution

@@ -4,7 +4,6 @@ from stablearn.proof import *
 from stablearn.theory.instances import HALF
 from stablearn.theory.paper_setting import *
 from stablearn.theory.results import Instance, Theorem
-from stablearn.theory.setting import *
 
 from .concentration import (
     ABOVE_ZERO,

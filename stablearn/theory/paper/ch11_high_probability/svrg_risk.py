@@ -11,7 +11,6 @@ from stablearn.proof.display.printing import latex
 from stablearn.theory.instances import HALF, hinge
 from stablearn.theory.paper_setting import *
 from stablearn.theory.results import Theorem
-from stablearn.theory.setting import *
 
 from ...lecture.ch03_strong_convexity import rlm_growth
 from ..ch08_optimizers.gd import starting_error

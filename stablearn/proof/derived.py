@@ -1,6 +1,6 @@
 """Short combinations of the kernel's rules. They are not trusted, and need no search."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import reduce
 from typing import Any
@@ -48,6 +48,14 @@ def law(name: str, /, *premises: Fact, **values: Any) -> Fact:
     return fact
 
 
+def congruence(equation: Fact, f: Term | Callable[[Term], Term]) -> Fact:
+    """From a == b, that f(a) == f(b), for a real function of a number or a vector."""
+    left, right = meaning(equation.claim).args
+    if left.sort == REAL:
+        return law("equal numbers", equation, f=f, x=left, y=right)
+    return law("equal vectors", equation, f=f, u=left, v=right)
+
+
 def cut(fact: Fact, proved: Fact) -> Fact:
     """Replace a hypothesis by its proof."""
     return rules.apply(rules.discharge(fact, proved.claim), proved)
@@ -58,6 +66,24 @@ def by_sum(claim: Term, *parts: tuple[Any, list[Fact]]) -> Fact:
     weights = [ONE, *(as_term(weight) for weight, _ in parts)]
     products = [[rules.assume(rules.negation(claim))], *(facts for _, facts in parts)]
     return rules.conclude(rules.contradiction(weights, products), claim)
+
+
+def by_squaring(claim: Term, weight: Term, *more: Fact) -> Fact:
+    """An inequality whose denial d > 0 gives d² + weight · d + (the slacks of `more`) = 0."""
+    denial = rules.assume(rules.negation(claim))
+    products = [[denial, denial], [denial], *([fact] for fact in more)]
+    return rules.conclude(rules.contradiction([ONE, weight, *[ONE] * len(more)], products), claim)
+
+
+def by_inequalities(claim: Term, prove: Callable[[Term], Fact | None]) -> Fact | None:
+    """An equation, from a way to prove inequalities between numbers."""
+    left, right = meaning(claim).args
+    if left.sort != REAL:
+        zero = prove(norm(left - right) ** 2 <= 0)
+        return zero and rules.restate(law("definiteness", zero, u=left, v=right), claim)
+    if (below := prove(left <= right)) and (above := prove(right <= left)):
+        return rules.restate(law("antisymmetry", below, above, x=left, y=right), claim)
+    return None
 
 
 def mean(fact: Fact, *variables: Term) -> Fact:
@@ -75,7 +101,7 @@ def _mean(fact: Fact, variable: Term) -> Fact:
     left, right = claim.args
     if left.sort != REAL:  # equal vectors have equal components along the difference of the means
         u, v = E(variable, left), E(variable, right)
-        along = law("equal vectors", fact, f=lambda w: inner(w, u - v), u=left, v=right)
+        along = congruence(fact, lambda w: inner(w, u - v))
         zero = by_sum(norm(u - v) ** 2 <= 0, (1, [_mean(along, variable)]))
         return law("definiteness", zero, u=u, v=v)
     E(variable, left)  # refuses a variable that is not random
@@ -96,14 +122,11 @@ def chained(claim: Term, links: list[Fact]) -> Fact:
     """The relation between the two ends of a chain of relations."""
     left, right = claim.args
     if left.sort != REAL:
-        total = links[0]
+        total, distance = links[0], as_function(lambda w: norm(left - w) ** 2, left.sort)
         for link in links[1:]:
-            u, v = meaning(link.claim).args
-            distance = as_function(lambda w: norm(left - w) ** 2, left.sort)
-            moved = law("equal vectors", link, f=distance, u=u, v=v)
-            start = law("equal vectors", total, f=distance, u=left, v=u)
-            zero = by_sum(norm(left - v) ** 2 <= 0, (-1, [moved]), (-1, [start]))
-            total = law("definiteness", zero, u=left, v=v)
+            end = meaning(link.claim).args[1]
+            moves = [(-1, [congruence(equation, distance)]) for equation in (link, total)]
+            total = law("definiteness", by_sum(distance(end) <= 0, *moves), u=left, v=end)
         return rules.restate(total, claim)
 
     def total_of(inequality: Term, sign: int) -> Fact:

@@ -193,7 +193,7 @@ class Model:
         Term, list or outcome
             What is left, in which only unknown numbers remain.
         """
-        scope = scope or {}
+        term, scope = meaning(term), scope or {}
         op = term.op
         if op == "variable":
             if term in scope:
@@ -210,8 +210,6 @@ class Model:
             return sum(parts[1:], parts[0])
         if op in ("forall", "lambda", "function"):
             raise Undecided(f"{term!r} has no value in a finite model.")
-        if op == "named":
-            return self.ground(term.args[0], scope)
         if op == "apply":
             return self._call(term.args[0], [self.ground(arg, scope) for arg in term.args[1:]])
         return self._operate(term, [self.ground(arg, scope) for arg in term.args])

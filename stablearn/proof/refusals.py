@@ -93,7 +93,7 @@ def refusal(claim: Term, cited: Sequence[Fact], doubts: Sequence[str]) -> ProofE
     if finite and (witness := counterexamples.satisfy(claims, claim)):
         return _does_not_follow(claim, cited, witness, advice)
     squares = ", or name a square that helps, as in squares=[x - y]"
-    if over := sorted({repr(term.args[0]) for term in subterms(claim) if term.op == "mean"}):
+    if over := sorted(set(map(repr, averages.drawn(claim)))):
         calls = " or ".join(f"line.mean({name})" for name in over)
         squares = f", or prove it without a mean and cite that line as {calls}"
     last = (
@@ -134,12 +134,8 @@ def _does_not_follow(
         f"{'All that is cited holds, but the' if facts else 'The'} left side is "
         f"{left} and the right side is {right}."
     )
-    fixed = {
-        symbol for fact in facts for hypothesis in fact.hypotheses for symbol in hypothesis.free
-    }
-    for z in dict.fromkeys(
-        t.args[0] for t in subterms(claim) if t.op == "mean" and t.args[0] in fixed
-    ):
+    fixed = {s for fact in facts for hypothesis in fact.hypotheses for s in hypothesis.free}
+    for z in dict.fromkeys(z for z in averages.drawn(claim) if z in fixed):
         lines.append(
             f"What is assumed of {z!r} is about one {z.sort}. For all, use forall({z!r}, ...)."
         )

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
-from .derived import budget, either_way, law, mean
+from .derived import budget, by_inequalities, either_way, mean
 from .kernel import rules
 from .kernel.limits import TooLarge, at_most
 from .kernel.rules import Fact, same
-from .kernel.terms import POSITIVE, REAL, VECTOR, Term, fresh, kind_of, meaning, substitute
+from .kernel.terms import FALSE, POSITIVE, REAL, Term, fresh, kind_of, meaning, substitute
 from .refusals import Contradictory, NotEstablished, refusal
 from .search import averages, counterexamples, matching
 from .search.prover import FULL, QUICK, Prover
-from .syntax import conditions, is_relation, norm, slack, subterms
+from .syntax import conditions, is_relation, subterms
 
 MAX_CITED = 200
 _MAX_CASES, _MAX_EVENTS = 2, 5
@@ -134,14 +134,7 @@ def _by_cases(
     if case is None or meaning(claim).args[0].sort != REAL:
         return _search(claim, facts, squares)
     if meaning(claim).op == "eq":
-        left, right = meaning(claim).args
-        below = _by_cases(left <= right, facts, unused, squares, events)
-        above = below and _by_cases(right <= left, facts, unused, squares, events)
-        return (
-            below
-            and above
-            and rules.restate(law("antisymmetry", below, above, x=left, y=right), claim)
-        )
+        return by_inequalities(claim, lambda half: _by_cases(half, facts, unused, squares, events))
 
     def branch(case: Fact, pending: list[Fact]) -> Fact | None:
         return _by_cases(claim, *_sorted([*facts, case, *pending]), squares, events[1:])
@@ -185,12 +178,7 @@ def _detached(fact: Fact, cited: Sequence[Fact], relations: list[Fact]) -> Fact:
 def attempt(claim: Term, facts: Sequence[Fact]) -> Fact | None:
     """A proof of a side condition, if one comes without much effort."""
     with budget(_SEARCH_WORK):
-        return _prover(claim, facts).side_condition(claim)
-
-
-def _prover(claim: Term, facts: Sequence[Fact], squares: Sequence[Term] = ()) -> Prover:
-    about = slack(claim)
-    return Prover(facts, [norm(about) ** 2 if about.sort == VECTOR else about], squares)
+        return Prover(facts, claim).side_condition(claim)
 
 
 def _check_meaningful(claim: Term, facts: Sequence[Fact]) -> None:
@@ -213,7 +201,7 @@ def _search(claim: Term, facts: list[Fact], squares: Sequence[Term]) -> Fact | N
     """A quick search, and a long one unless a counterexample shows it to be hopeless."""
     with suppress(TooLarge):
         with budget(_SEARCH_WORK):
-            prover = _prover(claim, facts, squares)
+            prover = Prover(facts, claim, squares)
             if proof := prover.prove(claim, QUICK):
                 return proof
         if counterexamples.satisfy([fact.claim for fact in facts], claim) is None:
@@ -241,7 +229,9 @@ def check_consistent(claims: Sequence[Term]) -> None:
         return
     try:
         with budget(_SEARCH_WORK):
-            absurdity = Prover(map(rules.assume, filter(is_relation, claims)), []).contradiction()
+            absurdity = Prover(
+                map(rules.assume, filter(is_relation, claims)), FALSE
+            ).contradiction()
     except TooLarge:
         absurdity = None
     if absurdity or counterexamples.impossible(claims):

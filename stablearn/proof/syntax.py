@@ -621,23 +621,13 @@ def _doubtful_factors(divisor: Term) -> Iterator[Term]:
 
 def unfold(claim: Term) -> tuple[list[Term], list[Term], Term]:
     """The variables, premises and conclusion of "for all ..., if ..., then ..."."""
-    variables, premises = [], []
-    while meaning(claim).op == "forall":
-        bound, claim = meaning(claim).args
-        variables.append(bound)
-    while meaning(claim).op == "implies":
-        premise, claim = meaning(claim).args
-        premises.append(premise)
-    return variables, premises, claim
+    variables, body = terms.peeled(claim, "forall")
+    return variables, *terms.peeled(body, "implies")
 
 
 def under_means(term: Term) -> tuple[list[Term], Term]:
     """The variables and body of nested means."""
-    variables = []
-    while meaning(term).op == "mean":
-        bound, term = meaning(term).args
-        variables.append(bound)
-    return variables, term
+    return terms.peeled(term, "mean")
 
 
 def event_in(term: Term) -> Term | None:

@@ -16,14 +16,14 @@ CLAIM, SUM, PRODUCT, POWER, ATOM = range(5)  # how tightly a printed form binds
 
 _TEXT = {
     "m": "m", "origin": "0", "le": "<=", "lt": "<", "eq": "==", "ge": ">=", "gt": ">",
-    "parens": "(<0>)", "times": "*", "power": "<0>**<1>", "abs": "abs(<0>)", "norm": "norm(<0>)",
+    "parens": "(<0>)", "power": "<0>**<1>", "abs": "abs(<0>)", "norm": "norm(<0>)",
     "sqrt": "sqrt(<0>)", "exp": "exp(<0>)", "log": "log(<0>)", "inner": "inner(<0>, <1>)",
     "get": "<0>[<1>]", "replace": "<0>.replace(<1>, <2>)", "indicator": "indicator(<0>)",
     "implies": "if <0> then <1>", "forall": "for all <0>: <1>", "mean": "E([<0>], <1>)",
     "probability": "probability([<0>], <1>)", "lambda": "lambda <0>: <1>",
 }  # fmt: skip
 _LATEX = _TEXT | {
-    "le": r"\le", "eq": "=", "ge": r"\ge", "parens": r"\left(<0>\right)", "times": " ",
+    "le": r"\le", "eq": "=", "ge": r"\ge", "parens": r"\left(<0>\right)",
     "power": "{<0>}^{<1>}", "abs": r"\left\lvert <0>\right\rvert",
     "norm": r"\left\lVert <0>\right\rVert",
     "sqrt": r"\sqrt{<0>}", "exp": r"\exp\left(<0>\right)", "log": r"\ln\left(<0>\right)",
@@ -241,10 +241,7 @@ class Printer:
         if op == "mean" and self.in_latex and [v.sort for v in bound] == ["index"]:
             return rf"\frac{{1}}{{m}}\sum_{{{self(bound[0])}}} {self(body, PRODUCT)}", PRODUCT
         names = ", ".join(map(self.ranged, bound))
-        return fill(self.forms[op], names, self(body)), CLAIM if op in (
-            "forall",
-            "lambda",
-        ) else ATOM
+        return fill(self.forms[op], names, self(body)), ATOM if term.op == "mean" else CLAIM
 
     def ranged(self, bound: Term) -> str:
         whole = r" \in \mathbb{N}" if self.in_latex else " in N"

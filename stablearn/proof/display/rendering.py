@@ -1,12 +1,13 @@
 """A checked proof as Markdown. Every formula is printed from the Fact that the kernel made."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from ..kernel.provisos import derivation
 from ..kernel.rules import Fact
-from ..kernel.terms import CLAIM, ONE, Term
+from ..kernel.terms import CLAIM, ONE, ZERO, Term, meaning
 from ..proofs import Line, Link, Proof, Remark
-from ..syntax import is_relation, slack, unfold
+from ..syntax import is_relation, unfold
 from .printing import Printer, inline, latex, provisos
 from .wrapping import BREAK, breakable, width
 
@@ -70,23 +71,20 @@ def _rows(line: Line) -> Iterator[tuple[str, str, str]]:
         name, lead = "", indent
 
 
+def _sentence(remark: Remark) -> str:
+    defined = listed([definition(term) for term in remark.definitions])
+    return f"{remark.words} {defined}." if defined else remark.words
+
+
 def proof_markdown(proof: Proof) -> str:
     """The proof's remarks as paragraphs, and each of its lines as a table of steps and reasons."""
-    blocks: list[str] = []
-    for item in proof.body:
-        if isinstance(item, Remark):
-            defined = listed([definition(term) for term in item.definitions])
-            words = f"{item.words} {defined}." if defined else item.words
-            if blocks and not blocks[-1].startswith("|"):
-                blocks[-1] += " " + words
-            else:
-                blocks.append(words)
+    blocks = []
+    for kind, items in groupby(proof.body, type):
+        if kind is Remark:
+            blocks.append(" ".join(map(_sentence, items)))
         else:
-            rows = ["| " + " | ".join(row) + " |" for row in _rows(item)]
-            if blocks and blocks[-1].startswith("|"):
-                blocks[-1] += "\n" + "\n".join(rows)
-            else:
-                blocks.append("\n".join(["| | Step | Reason |", "|:-|:-|:-|", *rows]))
+            rows = ["| " + " | ".join(row) + " |" for line in items for row in _rows(line)]
+            blocks.append("\n".join(["| | Step | Reason |", "|:-|:-|:-|", *rows]))
     return "\n\n".join([*blocks, *([] if proof.fact else ["*The proof is not finished.*"])])
 
 
@@ -107,29 +105,19 @@ def certificates_markdown(proof: Proof) -> str:
             where = line.name + (f", step {position}" if len(line.links) > 1 else "")
             certificates = [fact for fact in new if fact.rule == "contradiction"]
             rules = f"{len(new)} uses of the kernel's rules" if len(new) > 1 else "one rule"
-            last = (
-                f"; the last certificate is {_certificate(certificates[-1])}"
-                if certificates
-                else ""
-            )
-            items.append(f"- **{where}**: {rules}{last}.")
+            if certificates:
+                rules += f"; the last certificate is {_certificate(certificates[-1])}"
+            items.append(f"- **{where}**: {rules}.")
     return "\n".join(items)
 
 
 def _certificate(fact: Fact) -> str:
     summands = []
     for weight, facts in zip(*fact.inputs, strict=True):
-        factors = [rf"\bigl[{latex(_plain(slack(f.claim)))}\bigr]" for f in facts]
+        sides = (meaning(f.claim).args for f in facts)
+        factors = [rf"\bigl[{latex(b if a is ZERO else b - a)}\bigr]" for a, b in sides]
         scale = "" if weight is ONE and factors else latex.factor(weight)
         summands.append(scale + "".join(factors))
     if sum(map(len, summands)) > _MAX_CERTIFICATE:
         return f"a sum of {len(summands)} terms, too long to print"
     return " ".join(f"${'{}+' * (k > 0)}{summand}$" for k, summand in enumerate(summands)) + " $=0$"
-
-
-def _plain(difference: Term) -> Term:
-    """b, in place of b - 0."""
-    *kept, last = difference.args
-    if last.args[0].op == "number" and last.args[0].data == 0:
-        return kept[0] if len(kept) == 1 else Term("add", *kept)
-    return difference

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from .normal import normal
 from .rules import Fact, facts_in
-from .terms import EXAMPLE, SAMPLE, Term, meaning, substitute
+from .terms import EXAMPLE, SAMPLE, Term, meaning, peeled, substitute
 
 
 def derivation(fact: Fact) -> list[Fact]:
@@ -63,20 +63,12 @@ def _in(*terms: Term) -> Iterator[Term]:
             seen.add(term)
             if term.op == "mean":
                 yield term
-                waiting.append(_unnested(term)[1])
+                waiting.append(peeled(term, "mean")[1])
             else:
                 waiting += reversed(term.args)
 
 
-def _unnested(term: Term) -> tuple[set[str], Term]:
-    sorts = set()
-    while meaning(term).op == "mean":
-        bound, term = meaning(term).args
-        sorts.add(bound.sort)
-    return sorts, term
-
-
 def _doubtful(atom: Term) -> bool:
     """A probability always exists, and so does a mean over finitely many indices."""
-    sorts, body = _unnested(atom)
-    return bool(sorts & {SAMPLE, EXAMPLE}) and body.op != "indicator"
+    bound, body = peeled(atom, "mean")
+    return any(v.sort in (SAMPLE, EXAMPLE) for v in bound) and body.op != "indicator"

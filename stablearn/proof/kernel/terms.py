@@ -340,6 +340,15 @@ def meaning(term: Term) -> Term:
     return meaning(term.args[0]) if term.op == "named" else term
 
 
+def peeled(term: Term, op: str) -> tuple[list[Term], Term]:
+    """The variables, or premises, of nested uses of one operation, and what lies inside them."""
+    outside = []
+    while meaning(term).op == op:
+        first, term = meaning(term).args
+        outside.append(first)
+    return outside, term
+
+
 def _sort(op: str, args: tuple[Term, ...], data: Any) -> Any:
     """The sort of a well-formed term; anything else is refused."""
     sorts = tuple(arg.sort for arg in args)

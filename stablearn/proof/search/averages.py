@@ -6,12 +6,11 @@ Markov's inequality, the union bound and Jensen's inequality are all of that kin
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from ..derived import by_sum, law, mean
-from ..kernel import rules
+from ..derived import by_squaring, by_sum, law, mean
 from ..kernel.laws import E
 from ..kernel.normal import canonical, normal
 from ..kernel.rules import Fact, negation
-from ..kernel.terms import ONE, RANDOM, REAL, Term, fresh, meaning, substitute
+from ..kernel.terms import RANDOM, REAL, Term, fresh, meaning, substitute
 from ..syntax import event_in, indicator, norm, slack, subterms, under_means
 from .background import atoms_of, below_absolute_value, replaced
 from .squares import square
@@ -34,11 +33,16 @@ def at_a_point(term: Term, point: Term) -> Term:
     return Term(core.op, *args, data=core.data) if point in _free(args) else term
 
 
+def drawn(term: Term) -> list[Term]:
+    """The variables that the term's means are over, innermost first."""
+    return [t.args[0] for t in subterms(term) if t.op == "mean"]
+
+
 def points(term: Term, taken: frozenset[Term] = frozenset()) -> Iterator[Term]:
     """A new variable for each sort that the term averages over, outermost first."""
-    bound = [t.args[0] for t in subterms(term) if t.op == "mean"]
-    for sort in dict.fromkeys(variable.sort for variable in reversed(bound)):
-        point = fresh(next(v for v in reversed(bound) if v.sort == sort), taken | term.free)
+    bound = drawn(term)[::-1]
+    for sort in dict.fromkeys(variable.sort for variable in bound):
+        point = fresh(next(v for v in bound if v.sort == sort), taken | term.free)
         if at_a_point(term, point) is not term:
             yield point
 
@@ -55,8 +59,7 @@ def arbitrary(fact: Fact) -> list[Term]:
 
 def averaged(fact: Fact, claim: Term) -> Iterator[Fact]:
     """The mean of a relation over the variables that the claim does not hold fixed."""
-    bound = {term.args[0] for term in subterms(claim) if term.op == "mean"}
-    for fixed in dict.fromkeys([claim.free, claim.free - bound]):
+    for fixed in dict.fromkeys([claim.free, claim.free.difference(drawn(claim))]):
         if variables := [v for v in arbitrary(fact) if v not in fixed]:
             yield mean(fact, *variables)
 
@@ -96,10 +99,7 @@ def _jensen(op: str, over: list[Term], value: Term) -> Iterator[Fact]:
     else:  # |center|^2 is the mean of <value, center>: cancel one |center|
         aligned = mean(law("Cauchy-Schwarz", u=value, v=center), *over)
         length = E(over, norm(value))
-        claim = norm(center) <= length
-        denial = rules.assume(negation(claim))
-        products = [[denial, denial], [denial], [aligned]]
-        yield rules.conclude(rules.contradiction([ONE, length, ONE], products), claim)
+        yield by_squaring(norm(center) <= length, length, aligned)
 
 
 def _nonnegative(term: Term) -> Fact:

@@ -8,11 +8,11 @@ from typing import Any
 
 from sympy import QQ
 
-from ..derived import by_sum, law
+from ..derived import by_squaring, by_sum, congruence, law
 from ..kernel import rules
 from ..kernel.normal import Polynomial, add, canonical, multiply, normal, power, scale, to_term
 from ..kernel.rules import Fact
-from ..kernel.terms import BINDERS, ONE, REAL, VECTOR, ZERO, Term, fresh, meaning, variable
+from ..kernel.terms import BINDERS, ONE, REAL, VECTOR, ZERO, Term, meaning
 from ..syntax import inner, slack, subterms
 
 _MAX_VECTORS, _MAX_CALL_PAIRS = 6, 45
@@ -68,12 +68,10 @@ def tangents(atoms: list[Term], terms: list[Term]) -> Iterator[Fact]:
             yield from (law("exponential", x=x) for x in (a - b, b - a, a + b, -a - b))
     # The logarithm of a product, or of a power, against the logarithms of its factors.
     logs = [atom for atom in atoms if atom.op == "log"][:4]
-    for whole, (a, b) in product(logs, combinations_with_replacement(logs, 2)):
-        if whole.args[0] is canonical(a.args[0] * b.args[0]):
+    log_of = {ONE: ZERO} | {atom.args[0]: atom for atom in logs}
+    for a, b in combinations_with_replacement(logs, 2):
+        if (whole := log_of.get(canonical(a.args[0] * b.args[0]))) is not None:
             yield from (law("exponential", x=x) for x in (whole - a - b, a + b - whole))
-    for a, b in combinations(logs, 2):
-        if canonical(a.args[0] * b.args[0]) is ONE:
-            yield from (law("exponential", x=x) for x in (a + b, -a - b))
 
 
 def components(equation: Fact, terms: list[Term]) -> Iterator[Fact]:
@@ -81,7 +79,7 @@ def components(equation: Fact, terms: list[Term]) -> Iterator[Fact]:
     u, v = meaning(equation.claim).args
     written = subterms(*map(canonical, [u - v, *terms]), under_binders=False)
     for a in [t for t in written if t.sort == VECTOR and t.op in ("variable", "apply", "mean")]:
-        yield _congruence(equation, lambda hole, a=a: inner(hole, a), a)  # type: ignore[misc]
+        yield congruence(equation, partial(inner, v=a))
 
 
 def rewritings(equation: Fact, terms: list[Term]) -> Iterator[Fact]:
@@ -92,7 +90,7 @@ def rewritings(equation: Fact, terms: list[Term]) -> Iterator[Fact]:
         if old.op in ("variable", "apply"):
             for term in map(canonical, terms):
                 if replaced(term, old, old + old) is not term:
-                    yield _congruence(equation, lambda hole, t=term: replaced(t, old, hole), term)  # type: ignore[misc]  # noqa: B023
+                    yield congruence(equation, partial(replaced, term, old))
             return
 
 
@@ -105,31 +103,19 @@ def equal_calls(atoms: list[Term], prove: Callable[[Term], Fact | None]) -> Iter
             a, b = different[0]
             quotient = a.sort in (REAL, VECTOR) and any(t.op == "div" for t in atoms_of([a, b]))
             if quotient and a.free == b.free and (equation := prove(a == b)):
-                yield _congruence(equation, partial(replaced, first, a), first)
-
-
-def _congruence(equation: Fact, context: Callable[[Term], Term], near: Term) -> Fact:
-    left, right = meaning(equation.claim).args
-    hole = fresh(variable("#0", left.sort), near.free)
-    function = Term("lambda", hole, context(hole))
-    if left.sort == VECTOR:
-        return law("equal vectors", equation, f=function, u=left, v=right)
-    return law("equal numbers", equation, f=function, x=left, y=right)
+                yield congruence(equation, partial(replaced, first, a))
 
 
 def replaced(term: Term, old: Term, new: Term) -> Term:
     """The term with `new` wherever `old` is written."""
     if term is old:
         return new
-    if not old.free <= term.free or (term.op in BINDERS and term.args[0] in old.free | new.free):
-        return term
+    captures = term.op in BINDERS and term.args[0] in old.free | new.free
     # A natural number cannot be swapped for an arbitrary real where a natural one is needed.
     fixed = old.natural and term.op in ("power", "apply")
-    return (
-        term
-        if fixed
-        else Term(term.op, *(replaced(a, old, new) for a in term.args), data=term.data)
-    )
+    if captures or fixed or not old.free <= term.free:
+        return term
+    return Term(term.op, *(replaced(a, old, new) for a in term.args), data=term.data)
 
 
 class Divisor:
@@ -190,9 +176,7 @@ def cases(atom: Term) -> list[tuple[Term, Callable[[Fact], Fact]]]:
 
 
 def below_absolute_value(x: Term) -> Fact:
-    denial = rules.assume(abs(x) < x)
-    absurdity = rules.contradiction([ONE, 2 * abs(x)], [[denial, denial], [denial]])
-    return rules.conclude(absurdity, x <= abs(x))
+    return by_squaring(x <= abs(x), 2 * abs(x))
 
 
 def strongest(facts: Iterable[Fact]) -> list[Fact]:

@@ -47,8 +47,6 @@ class Witness:
     numbers: dict[Term, Any]
 
     def value(self, term: Term) -> Any:
-        if term.sort in RANDOM:
-            return self.model.ground(term)
         ground = self.model.ground(term)
         entries = ground if term.sort == VECTOR else [ground]
         for unknown in (unknown for entry in entries for unknown in entry.free):

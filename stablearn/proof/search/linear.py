@@ -5,9 +5,10 @@ a set of columns outward from the negated goal, each chosen to cancel a monomial
 and ask a linear program for nonnegative weights that make them add up to zero.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -56,9 +57,9 @@ class Space:
     def __init__(self, facts: Sequence[Fact]) -> None:
         self.atoms: list[Term] = []
         self._positions: dict[Term, int] = {}
-        self._signs: dict[int, int] = {}
-        self._divisors: dict[int, list[tuple[int, int]]] = {}
-        self._cores: dict[int, int] = {}
+        self.sign = cache(self._sign)
+        self.core = cache(self._core)
+        self.divisors = cache(self._divisors)
         self.one = Generator({0: QQ(1)}, "lt")
         self._signed: dict[Term, Fact] = {}  # atoms that a fact shows to be nonnegative
         for fact in facts:
@@ -115,33 +116,25 @@ class Space:
                 if (squared := self._packed(((atom, 2),))) not in polynomial:
                     yield Generator({squared: QQ(1)} | polynomial, "eq")
 
-    def sign(self, packed: int) -> int:
-        if packed not in self._signs:
-            signs = (self._factor_sign(atom, k) for atom, k in self.unpack(packed))
-            self._signs[packed] = min(signs, default=ABOVE_ZERO)
-        return self._signs[packed]
+    def _sign(self, packed: int) -> int:
+        return min((self._factor_sign(*f) for f in self.unpack(packed)), default=ABOVE_ZERO)
 
     def _factor_sign(self, atom: Term, exponent: int) -> int:
         if atom in self._signed:
             return ABOVE_ZERO if meaning(self._signed[atom].claim).op == "lt" else AT_LEAST_ZERO
         return max(atom.sign, AT_LEAST_ZERO if exponent % 2 == 0 else UNKNOWN)
 
-    def core(self, packed: int) -> int:
+    def _core(self, packed: int) -> int:
         """The monomial without its units, by which we may always multiply or divide."""
-        if packed not in self._cores:
-            factors = tuple(f for f in self.unpack(packed) if not is_unit(f[0]))
-            self._cores[packed] = self._packed(factors)
-        return self._cores[packed]
+        return self._packed(tuple(f for f in self.unpack(packed) if not is_unit(f[0])))
 
-    def divisors(self, core: int) -> list[tuple[int, int]]:
+    def _divisors(self, core: int) -> list[tuple[int, int]]:
         """Each monomial that divides this core, with its sign."""
-        if core not in self._divisors:
-            found = [0]
-            for atom, exponent in self.unpack(core):
-                powers = [self._packed(((atom, k),)) for k in range(exponent + 1)]
-                found = [a + b for a in found for b in powers][:_MAX_DIVISORS]
-            self._divisors[core] = [(divisor, self.sign(divisor)) for divisor in found]
-        return self._divisors[core]
+        found = [0]
+        for atom, exponent in self.unpack(core):
+            powers = [self._packed(((atom, k),)) for k in range(exponent + 1)]
+            found = [a + b for a in found for b in powers][:_MAX_DIVISORS]
+        return [(divisor, self.sign(divisor)) for divisor in found]
 
     def certificate_term(self, column: Column, weight: Any) -> tuple[Term, list[Fact]]:
         generator, shift = column
@@ -268,9 +261,7 @@ def _solve(space: Space, columns: list[Column]) -> Fact | None:
 def _cancellable(space: Space, columns: list[Column]) -> list[Column]:
     """Drop, again and again, the columns with a monomial that no other column can cancel."""
     while True:
-        holders: dict[tuple[int, bool], int] = defaultdict(int)
-        for entry in _entries(columns):
-            holders[entry] += 1
+        holders = Counter(_entries(columns))
         kept = [
             (generator, shift)
             for generator, shift in columns
@@ -288,12 +279,9 @@ def _cancellable(space: Space, columns: list[Column]) -> list[Column]:
 
 def _exact_weights(columns: list[dict[int, Any]], last: int) -> list[Any] | None:
     """Solve again in fractions, keeping only which columns the floating-point solution used."""
-    rows: dict[int, dict[int, Any]] = defaultdict(dict)
-    for k, entries in enumerate([*columns, {last: QQ(1)}]):
-        for row, c in entries.items():
-            rows[row][k] = c
     count = len(columns)
-    reduced, pivots = DomainMatrix(dict(rows), (last + 1, count + 1), QQ).rref(method="GJ")
+    system = DomainMatrix(dict(enumerate([*columns, {last: QQ(1)}])), (count + 1, last + 1), QQ)
+    reduced, pivots = system.transpose().rref(method="GJ")
     if count in pivots:
         return None
     weights, solved = [QQ(0)] * count, reduced.to_dod()

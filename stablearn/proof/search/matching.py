@@ -5,7 +5,7 @@ from functools import reduce
 
 from ..kernel import rules
 from ..kernel.rules import Fact
-from ..kernel.terms import POSITIVE, RANDOM, Term, fits, kind_of, meaning
+from ..kernel.terms import POSITIVE, RANDOM, Term, fits, kind_of, meaning, peeled
 from ..syntax import subterms
 
 _MAX_INSTANCES = 16  # of one statement
@@ -14,10 +14,7 @@ Values = dict[Term, Term]
 
 def instances(fact: Fact, about: Sequence[Term]) -> Iterator[Fact]:
     """The instances whose function calls, longest first, are written in `about`."""
-    variables, body = [], meaning(fact.claim)
-    while body.op == "forall":
-        variables.append(body.args[0])
-        body = meaning(body.args[1])
+    variables, body = peeled(fact.claim, "forall")
     calls = [term for term in subterms(*about) if term.op == "apply"]
     found: list[Values] = [{}]
     for pattern in sorted(subterms(body), key=lambda term: -term.size):
@@ -28,7 +25,7 @@ def instances(fact: Fact, about: Sequence[Term]) -> Iterator[Fact]:
             more = (_match(pattern, call, set(variables), known) for known, call in tried)
             found = [values for values in more if values][:_MAX_INSTANCES] or found
     # An example, sample or position that no call pins down stays as it is, to be averaged over.
-    loose = {v: v for v in variables if v.sort in RANDOM or v not in body.free}
+    loose = {v: v for v in variables if v.sort in RANDOM or v not in meaning(body).free}
     for values in (loose | values for values in found):
         if variables and all(variable in values for variable in variables):
             yield reduce(rules.specialize, [values[variable] for variable in variables], fact)

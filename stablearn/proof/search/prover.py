@@ -6,11 +6,11 @@ from itertools import combinations, combinations_with_replacement, islice, produ
 
 from sympy import QQ
 
-from ..derived import by_sum, cut, either_way, instance, law
+from ..derived import by_inequalities, by_squaring, by_sum, cut, either_way, instance, law
 from ..kernel import rules
 from ..kernel.normal import canonical, normal, scale
 from ..kernel.rules import Fact
-from ..kernel.terms import ABOVE_ZERO, ONE, VECTOR, ZERO, M, Term, meaning
+from ..kernel.terms import ABOVE_ZERO, VECTOR, ZERO, M, Term, meaning
 from ..syntax import inner, norm, slack, subterms, vectors
 from . import background, squares
 from .background import Divisor
@@ -25,18 +25,17 @@ _MAX_PRODUCT_SIZE = 150
 
 
 class Prover:
-    """Proves relations from a list of relations, and the laws of the atoms in `about`."""
+    """Proves relations from a list of relations, and the laws of the atoms in the goal."""
 
-    def __init__(
-        self, facts: Iterable[Fact], about: Sequence[Term], hints: Sequence[Term] = ()
-    ) -> None:
+    def __init__(self, facts: Iterable[Fact], goal: Term, hints: Sequence[Term] = ()) -> None:
+        about = norm(slack(goal)) ** 2 if slack(goal).sort == VECTOR else slack(goal)
         facts = background.strongest(facts)
         self.facts = [fact for fact in facts if background.is_scalar(fact)]
         self.divisors: list[Divisor] = []
         self.geometry: list[Fact] = []
         self.settled: set[Term] = set()
         self.hints = [squares.square(hint) for hint in hints]
-        self.terms = [*about, *(slack(fact.claim) for fact in self.facts), *self.hints]
+        self.terms = [about, *(slack(fact.claim) for fact in self.facts), *self.hints]
         for equation in facts:
             if meaning(equation.claim).op == "eq":
                 others = [t for t in self.terms if t is not slack(equation.claim)]
@@ -52,11 +51,9 @@ class Prover:
         self.geometry = list(self._geometry())
 
         def cleared_equation(claim: Term) -> Fact | None:
-            difference = slack(claim)
-            about = norm(difference) ** 2 if difference.sort == VECTOR else difference
             signs = [f for f in facts if all(t.op != "apply" for t in subterms(f.claim))]
             plain = all(t.op != "apply" for t in subterms(claim))
-            return Prover(signs, [about]).prove(claim, QUICK) if plain else None
+            return Prover(signs, claim).prove(claim, QUICK) if plain else None
 
         self.facts += background.equal_calls(self.atoms, cleared_equation)
 
@@ -78,12 +75,8 @@ class Prover:
             yield from self._settled_case(atom)
         elif atom.op == "div":
             signed = self.side_condition(inside > 0) or self.side_condition(inside < 0)
-            nonzero = (
-                by_sum(inside**2 > 0, (1, [signed] * 2))
-                if signed
-                else self.side_condition(inside**2 > 0)
-            )
-            if nonzero:
+            nonzero = signed and by_sum(inside**2 > 0, (1, [signed] * 2))
+            if nonzero := nonzero or self.side_condition(inside**2 > 0):
                 yield (equation := law("reciprocal", nonzero, x=inside))
             if signed:
                 yield law("positive reciprocal", signed, x=slack(signed.claim))
@@ -125,17 +118,9 @@ class Prover:
 
     def prove(self, claim: Term, effort: int) -> Fact | None:
         """A proof of a relation, or None if this much effort finds none."""
-        left, right = meaning(claim).args
-        if meaning(claim).op != "eq":
-            return self._inequality(claim, effort)
-        if left.sort == VECTOR:
-            zero = self._inequality(norm(left - right) ** 2 <= 0, effort)
-            return zero and rules.restate(law("definiteness", zero, u=left, v=right), claim)
-        below = self._inequality(left <= right, effort)
-        above = below and self._inequality(right <= left, effort)
-        if below is None or above is None:
-            return None
-        return rules.restate(law("antisymmetry", below, above, x=left, y=right), claim)
+        if meaning(claim).op == "eq":
+            return by_inequalities(claim, lambda half: self._inequality(half, effort))
+        return self._inequality(claim, effort)
 
     def contradiction(self) -> Fact | None:
         """A proof of 0 < 0 from the facts alone."""
@@ -277,10 +262,5 @@ def _at_most_one(event: Term) -> Fact:
 @cache
 def _triangle_inequality() -> Fact:
     u, v = vectors("u v")
-    claim = norm(u + v) <= norm(u) + norm(v)
-    denial = rules.assume(rules.negation(claim))
-    absurdity = rules.contradiction(
-        [ONE, 2 * (norm(u) + norm(v)), 2 * ONE],
-        [[denial, denial], [denial], [law("Cauchy-Schwarz")]],
-    )
-    return rules.conclude(absurdity, claim)
+    aligned = law("Cauchy-Schwarz")
+    return by_squaring(norm(u + v) <= norm(u) + norm(v), 2 * (norm(u) + norm(v)), aligned, aligned)

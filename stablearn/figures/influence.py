@@ -126,22 +126,19 @@ def plot_stability(
 
 def _bounds(problem: "sl.Problem", K: float, change: str) -> tuple[float | None, float | None]:
     """The proved bounds on the move of the weights and on the change of any loss."""
-    rho, sample = problem.loss.lipschitz, {"lam": problem.lam, "m": problem.m}
+    rho = problem.loss.lipschitz
     if rho is None:
         return None, None
     if rho * K == 0:  # the loss ignores the weights, which are always 0
         return 0.0, 0.0
-    if change == "replace":
-        pair, constants = (sl.bounds.distance_sharp, sl.bounds.uniform_stability), {"rho": rho * K}
-    elif change == "m":
-        pair, constants = (
-            (sl.bounds.output_stability, sl.bounds.loss_stability),
-            {"rho": rho, "K": K},
-        )
-    else:
-        pair = sl.bounds.output_stability_rerun, sl.bounds.loss_stability_rerun
-        constants = {"rho": rho, "K": K}
-    return float(pair[0](**constants, **sample)), float(pair[1](**constants, **sample))
+    move, loss = {
+        "replace": (sl.bounds.distance_sharp, sl.bounds.uniform_stability),
+        "m": (sl.bounds.output_stability, sl.bounds.loss_stability),
+        "m-1": (sl.bounds.output_stability_rerun, sl.bounds.loss_stability_rerun),
+    }[change]
+    at = {"rho": rho * K} if change == "replace" else {"rho": rho, "K": K}
+    at |= {"lam": problem.lam, "m": problem.m}
+    return float(move(**at)), float(loss(**at))
 
 
 def _visible(values: Any, found: float) -> Any:

@@ -127,13 +127,12 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], digits: int =
             raise ValueError(f"the row {row} does not have one entry for each of {list(header)}")
     # A bare | would end a cell, even inside a formula.
     titles = [title.replace(r"\|", r"\Vert ").replace("|", r"\vert ") for title in header]
-    escaped = [
-        [re.sub(r"([^\w\s.]|_)", _literal, " ".join(v.split())) for v in row] for row in body
-    ]
+    escaped = [map(_literal, row) for row in body]
     markdown = (f"| {' | '.join(row)} |" for row in [titles, ["---"] * len(header), *escaped])
     plain = (" | ".join(row) for row in [list(header), *body])
     display({"text/plain": "\n".join(plain), "text/markdown": "\n".join(markdown)}, raw=True)
 
 
-def _literal(match: re.Match[str]) -> str:
-    return f"&#{ord(match[0])};"
+def _literal(text: str) -> str:
+    """One line of text, in which Markdown finds no markup."""
+    return re.sub(r"[^\w\s.]|_", lambda match: f"&#{ord(match[0])};", " ".join(text.split()))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import combinations, islice
+from itertools import combinations
 
 from sympy import QQ
 
@@ -56,7 +56,6 @@ def completing(polynomial: Polynomial) -> Iterator[Term]:
     """Terms whose squares add up to the quadratic part of a polynomial, or to a piece of it."""
     for form in _vector_form(polynomial), _real_form(polynomial), _root_form(polynomial):
         if 1 < len(form) <= _MAX_BASIS:
-            yield from _rows(form)
             yield from _elimination(form)
 
 
@@ -118,39 +117,21 @@ def _root(monomial: Monomial) -> Term | None:
     return root
 
 
-def _combination(row: dict[Term, Polynomial]) -> Term:
-    parts = [multiply(coefficient, normal(base)) for base, coefficient in row.items()]
-    return to_term(add(parts), next(iter(row)).sort)
-
-
-def _rows(form: Form) -> Iterator[Term]:
-    """The square that absorbs each diagonal entry, whole and one cross term at a time."""
-    for base, row in form.items():
-        if row.get(base) and len(row) > 1:
-            yield _combination(row)
-            if len(row) > 2:
-                others = (other for other in row if other is not base)
-                yield from (_combination({base: row[base], b: row[b]}) for b in islice(others, 3))
-
-
 def _elimination(form: Form) -> Iterator[Term]:
     """Symmetric Gaussian elimination, multiplying by each pivot so as never to divide."""
     while pivots := [base for base, row in form.items() if row.get(base)]:
         pivot = min(pivots, key=lambda base: len(form[base][base]))
         row = form[pivot]
-        yield _combination(row)
+        parts = [multiply(coefficient, normal(base)) for base, coefficient in row.items()]
+        yield to_term(add(parts), pivot.sort)
         if any(len(entry) > _MAX_ENTRY for other in form.values() for entry in other.values()):
             return
         rest = [base for base in form if base is not pivot]
-        form = {
-            a: {
-                b: add(
-                    [
-                        multiply(row[pivot], form[a].get(b, {})),
-                        scale(multiply(row.get(a, {}), row.get(b, {})), QQ(-1)),
-                    ]
-                )
-                for b in rest
-            }
-            for a in rest
-        }
+        form = {a: {b: _minor(form, pivot, a, b) for b in rest} for a in rest}
+
+
+def _minor(form: Form, pivot: Term, a: Term, b: Term) -> Polynomial:
+    """The determinant of rows `pivot` and `a`, in columns `pivot` and `b`."""
+    row = form[pivot]
+    crossed = multiply(row.get(a, {}), row.get(b, {}))
+    return add([multiply(row[pivot], form[a].get(b, {})), scale(crossed, QQ(-1))])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import groupby
+from typing import Any
 
 from ..kernel.provisos import derivation
 from ..kernel.rules import Fact
@@ -79,6 +80,7 @@ def _sentence(remark: Remark) -> str:
 def proof_markdown(proof: Proof) -> str:
     """The proof's remarks as paragraphs, and each of its lines as a table of steps and reasons."""
     blocks = []
+    items: Iterator[Any]  # all remarks, or all lines
     for kind, items in groupby(proof.body, type):
         if kind is Remark:
             blocks.append(" ".join(map(_sentence, items)))

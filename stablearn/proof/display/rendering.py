@@ -80,8 +80,8 @@ def _sentence(remark: Remark) -> str:
 def proof_markdown(proof: Proof) -> str:
     """The proof's remarks as paragraphs, and each of its lines as a table of steps and reasons."""
     blocks = []
-    items: Iterator[Any]  # all remarks, or all lines
-    for kind, items in groupby(proof.body, type):
+    body: list[Any] = proof.body  # mypy cannot see that a group has one type
+    for kind, items in groupby(body, type):
         if kind is Remark:
             blocks.append(" ".join(map(_sentence, items)))
         else:

@@ -44,7 +44,7 @@ from .numerics.optimizers.schedules import inverse_time as inverse_time
 from .numerics.optimizers.sgd import sgd as sgd
 from .numerics.optimizers.svrg import svrg as svrg
 from .numerics.optimizers.trace import Trace as Trace
-from .numerics.solvers.certificates import ConvergenceWarning as ConvergenceWarning
+from .numerics.solvers.objective import ConvergenceWarning as ConvergenceWarning
 from .numerics.stability.algorithms import RLM as RLM
 from .numerics.stability.algorithms import memorizer as memorizer
 from .numerics.stability.decomposition import Decomposition as Decomposition

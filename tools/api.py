@@ -18,7 +18,7 @@ from sphinx.domains.python import PythonDomain
 from sphinx.util.docutils import SphinxDirective
 
 # Public to the package's other modules, but of no use to a reader.
-INTERNAL = {"as_objective", "encode", "encoded_losses", "record", "spanning"}
+INTERNAL = {"encode", "encoded_losses", "record", "spanning"}
 HUB = "book/reference/api"
 
 

@@ -14,10 +14,10 @@ from sklearn.svm import LinearSVC, LinearSVR
 
 from ..numerics.inputs import Array, Matrix, as_features, dense, length, row_dots, row_norms
 from ..numerics.models.losses import Loss, get_loss
-from ..numerics.models.objective import Objective
 from ..numerics.progress import progress
+from ..numerics.solvers.neighbors import SharedHessian
 from ..numerics.solvers.newton import newton
-from ..numerics.solvers.shared_hessian import SharedHessian
+from ..numerics.solvers.objective import Objective
 
 CLOSE = 1e-3  # a fit whose objective is this close to the least, relatively, is the minimizer
 ROW_BY_ROW = Normalizer, PolynomialFeatures  # these learn nothing from the data

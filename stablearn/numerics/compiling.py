@@ -5,9 +5,8 @@ A loss reaches a loop as an argument, the address of its compiled slope, so one 
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
-from inspect import getfile
 from pathlib import Path
 from typing import Any, cast
 from zlib import crc32
@@ -23,34 +22,23 @@ from .inputs import Matrix
 from .models.losses import Loss
 
 # Sums may be reordered; NaN and infinity keep their meaning.
-_njit: Any = partial(
-    cast(Any, njit),
-    fastmath={"reassoc", "contract", "nsz"},
-    error_model="numpy",
-    no_cfunc_wrapper=True,
-)
+_njit: Any = partial(cast(Any, njit), fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
 
 # For helpers that only compiled code calls, and that allocate nothing. They compile faster with no
 # entry from Python, and run faster without counting references to each slice.
-internal = _njit(no_cpython_wrapper=True, _nrt=False)
+internal = _njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
+
+# numba watches only a function's own file, so each cache is named after the shared helpers too.
+_STAMP = crc32(Path(__file__).with_name("vectors.py").read_bytes())
 
 
 def compiled(function: Callable[..., Any], allocates: bool = True) -> Any:
     """Compile on first use, and keep the result on disk if there is anywhere to write it."""
-    # numba watches only the function's own file, so name the cache after its helpers' files.
-    sources = b"".join(Path(file).read_bytes() for file in sorted(_helper_files(function)))
-    function.__qualname__ += f"_{crc32(sources):08x}"
+    function.__qualname__ += f"_{_STAMP:08x}"
     try:
         return _njit(cache=True, _nrt=allocates)(function)
     except RuntimeError:  # a read-only installation and no writable home
         return _njit(_nrt=allocates)(function)
-
-
-def _helper_files(function: Any) -> set[str]:
-    """The other files whose compiled functions this one may call, directly or not."""
-    helpers = [value.py_func for value in function.__globals__.values() if is_jitted(value)]
-    imported = [helper for helper in helpers if helper.__module__ != function.__module__]
-    return set(map(getfile, imported)).union(*map(_helper_files, imported))
 
 
 in_place = partial(compiled, allocates=False)
@@ -58,18 +46,13 @@ in_place = partial(compiled, allocates=False)
 
 def compiled_slope(loss: Loss) -> Any:
     """φ'(p, y) as an argument for compiled loops, or None if a user wrote it in plain Python."""
-    if loss.derivative is None or not (loss.builtin or is_jitted(loss.derivative)):
-        return None
-    try:
-        return _as_c_function(loss.derivative).ctypes
-    except TypingError:  # a user's, written for arrays only
-        return None
+    if loss.derivative and (loss.builtin or is_jitted(loss.derivative)):
+        with suppress(TypingError):  # a user's, written for arrays only
+            return _as_c_function(getattr(loss.derivative, "py_func", loss.derivative)).ctypes
+    return None
 
 
-@cache  # this also keeps the machine code alive
-def _as_c_function(derivative: Any) -> Any:
-    formula = getattr(derivative, "py_func", derivative)
-    return cfunc("float64(float64, float64)", error_model="numpy")(formula)
+_as_c_function = cache(cfunc("float64(float64, float64)", error_model="numpy"))  # and keep it alive
 
 
 @contextmanager

@@ -72,12 +72,8 @@ def as_features(X: Any, name: str = "X") -> tuple[Matrix, Array]:
         if not X.has_canonical_format:
             X = X.copy()
             X.sum_duplicates()
-    norms = row_norms(X)
-    if not norms.max() <= MAX_MAGNITUDE:
-        row = np.flatnonzero(~(norms <= MAX_MAGNITUDE))[0]
-        norms[row] = np.abs(dense(X[[row]])).max()  # tell overflow from infinity
-        check_finite(norms, name)
-        raise ValueError(f"{name} has a norm over 1e100 in row {row}")
+    if not (norms := row_norms(X)).max() <= MAX_MAGNITUDE:
+        check_finite(dense(abs(X).max(axis=1)), name)
     return X, norms
 
 
@@ -161,9 +157,6 @@ def as_signs(
     (array([ 1., -1.,  1.]), array([ 1., -1.]))
     """
     labels = as_column(y, m, name)
-    if classes is None and labels.dtype.kind in "if" and (abs(labels) == 1).all():  # no sorting
-        both = labels.min() < labels.max()
-        return labels.astype(float), np.array([-1, 1], labels.dtype) if both else None
     if classes is None or not is_text(classes, name):
         labels = _read_numbers(labels) if is_text(labels, name) else labels
     if not is_text(labels, name):
@@ -181,13 +174,15 @@ def as_signs(
                 "one: label it -1 or +1"
             )
         return np.where(labels == 1, 1.0, -1.0), None
-    unknown = (labels != classes[0]) & (labels != classes[1])
-    if unknown.any():
-        raise ValueError(
-            f"{name} has the label {labels[unknown].tolist()[0]!r}, "
-            f"but the classes are {classes.tolist()}"
-        )
-    return np.where(labels == classes[1], 1.0, -1.0), classes
+    return 2.0 * positions(labels, classes, name) - 1, classes
+
+
+def positions(labels: Array, classes: Array, name: str) -> Array:
+    """Which of the ``classes`` each label is."""
+    found = np.select([labels == label for label in classes], list(range(len(classes))), -1)
+    for label in labels[found < 0][:1].tolist():
+        raise ValueError(f"{name} has the label {label!r}, but the classes are {classes.tolist()}")
+    return found
 
 
 def is_text(labels: Array, name: str = "y") -> bool:

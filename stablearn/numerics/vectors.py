@@ -1,10 +1,12 @@
-"""Vector operations for compiled loops. They compile far faster than NumPy's, and never allocate.
+"""Vector operations for compiled loops: plain ones, exact sums, and prefetching.
 
-A matrix in the form of `as_rows` is passed as its ``values``, ``columns`` and ``starts``. numba
-drops the branch on ``columns``, which is None if the matrix is dense. Python may call those marked
-``in_place``, as SGD's loops do when they run uncompiled for a user's loss.
+They compile far faster than NumPy's, and never allocate. A matrix in the form of `as_rows` is
+passed as its ``values``, ``columns`` and ``starts``. numba drops the branch on ``columns``, which
+is None if the matrix is dense. Python may call those marked ``in_place``, as SGD's loops do when
+they run uncompiled for a user's loss.
 """
 
+import math
 from typing import Any, cast
 
 import numpy as np
@@ -13,10 +15,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from .compiling import in_place, internal
-from .inputs import Array
-
-AHEAD = 4  # a random row is not in the cache, so ask for it this many steps early
+from .compiling import as_rows, in_place, internal
+from .inputs import Array, Matrix
 
 
 @in_place
@@ -42,12 +42,15 @@ def copy(u: Array, v: Array) -> None:
         u[j] = v[j]
 
 
-@internal
-def row_dot(values: Array, columns: Any, starts: Array, i: int, w: Array) -> float:
-    """<xᵢ, w>."""
+@in_place
+def row_dot(
+    values: Array, columns: Any, starts: Array, i: int, v: Array, b: float, drift: Any
+) -> float:
+    """<xᵢ, v + b·drift>, where ``drift`` may be None."""
     total, first = 0.0, starts[i]
     for at in range(first, starts[i + 1]):
-        total += values[at] * w[at - first if columns is None else columns[at]]
+        j = at - first if columns is None else columns[at]
+        total += values[at] * (v[j] + (0.0 if drift is None else b * drift[j]))
     return total
 
 
@@ -62,6 +65,8 @@ def add_row(w: Array, scale: float, values: Array, columns: Any, starts: Array, 
 @cast(Any, intrinsic)
 def prefetch(typing_context: Any, array: Any, offset: Any) -> Any:
     """Ask the processor to load an array's entry into its cache. Any offset is harmless."""
+    if array == types.none:
+        return types.void(array, types.intp), lambda *_: None
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = context.make_array(array)(context, builder, arguments[0]).data
@@ -73,15 +78,89 @@ def prefetch(typing_context: Any, array: Any, offset: Any) -> Any:
     return types.void(array, types.intp), generate
 
 
-@internal
-def fetch_ahead(values: Array, columns: Any, starts: Array, rows: Array, t: int) -> int:
-    """At step t through the ``rows``, prefetch one that comes soon, and say which."""
-    prefetch(starts, rows[min(t + 2 * AHEAD, len(rows) - 1)])
-    i = rows[min(t + AHEAD, len(rows) - 1)]
-    first = np.int64(starts[i])
-    for k in range(first, min(np.int64(starts[i + 1]) + 7, first + 256), 16):
+@in_place
+def fetch_ahead(
+    values: Array, columns: Any, starts: Any, rows: Array, t: int, y: Array, anchors: Any
+) -> None:
+    """At step t through the ``rows``, prefetch one that comes soon, and its entries of the others.
+
+    A random row is not in the cache. Without ``starts``, ``values`` is a dense matrix.
+    """
+    i, d = rows[min(t + 6, len(rows) - 1)], values.shape[-1]
+    first = i * d if starts is None else np.int64(starts[i])
+    stop = first + d if starts is None else np.int64(starts[i + 1])
+    for k in range(first, min(stop + 7, first + 256), 8):
         prefetch(values, k)
-        prefetch(values, k + 8)
-        if columns is not None:
-            prefetch(columns, k)
-    return i
+        prefetch(columns, k)
+    prefetch(starts, rows[min(t + 12, len(rows) - 1)])
+    prefetch(y[i:], 0)
+    prefetch(anchors, i)
+
+
+@cast(Any, intrinsic)
+def _fused(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
+    """a·b + c, rounded once."""
+    return a(a, b, c), lambda context, builder, signature, arguments: builder.fma(*arguments)
+
+
+@internal
+def _scale(size: float) -> float:
+    """A power of two that takes ``size`` to about 2⁵⁰, where whole numbers still add exactly."""
+    return math.ldexp(1.0, 51 - max(math.frexp(size)[1], -500))
+
+
+@internal
+def _split(a: float, b: float) -> tuple[float, float]:
+    whole = np.rint(a * b)
+    return whole, _fused(a, b, -whole)
+
+
+@internal
+def exact_dot(u: Array, v: Array, start: float) -> float:
+    """start + <u, v>, with next to nothing lost to rounding.
+
+    The products are scaled by a power of two and split into whole numbers, which add exactly, and
+    fractions, which are too small for their rounding to matter. So a sum of n products is off by
+    its own last digit, plus (n·EPS)² of their total size.
+    """
+    size = abs(start)
+    for j in range(len(u)):
+        size += abs(u[j] * v[j])
+    scale = _scale(size)
+    wholes, fractions = _split(scale, start)
+    for j in range(len(u)):
+        whole, fraction = _split(u[j], scale * v[j])
+        wholes, fractions = wholes + whole, fractions + fraction
+    return _fused(1.0, wholes, fractions) / scale  # a plain sum could be merged into the loop's
+
+
+def exact_combination(c: Array, X: Matrix) -> Array:
+    """Two rows: Σ cᵢxᵢ, summed as in `exact_dot`, and Σ |cᵢxᵢ|.
+
+    >>> exact_combination(np.array([1e16, 1, -1e16]), np.ones((3, 1)))[0]
+    array([1.])
+    """
+    sums = np.zeros((4, X.shape[1]))
+    _combine(*as_rows(X), c, *sums)
+    return sums[:2]
+
+
+@in_place
+def _combine(
+    values: Array, columns: Any, starts: Array, c: Array,
+    sums: Array, sizes: Array, fractions: Array, scales: Array,
+) -> None:  # fmt: skip
+    for i in range(len(c)):
+        first, factor = starts[i], c[i]
+        for at in range(first, starts[i + 1] if factor else first):
+            sizes[at - first if columns is None else columns[at]] += abs(factor * values[at])
+    for j in range(len(sums)):
+        scales[j] = _scale(sizes[j])
+    for i in range(len(c)):
+        first, factor = starts[i], c[i]
+        for at in range(first, starts[i + 1] if factor else first):
+            j = at - first if columns is None else columns[at]
+            whole, fraction = _split(values[at], scales[j] * factor)
+            sums[j], fractions[j] = sums[j] + whole, fractions[j] + fraction
+    for j in range(len(sums)):
+        sums[j] = (sums[j] + fractions[j]) / scales[j]

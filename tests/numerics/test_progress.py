@@ -14,4 +14,4 @@ def test_only_slow_work_shows_a_bar(seconds, shown, monkeypatch, capsys):
     monkeypatch.delenv("PYTEST_CURRENT_TEST")
     monkeypatch.setattr("tqdm.tqdm", partial(tqdm.tqdm, disable=False))  # whatever TQDM_DISABLE is
     assert list(progress.progress("abcde", 5, "Reading")) == list("abcde")
-    assert ("Reading:  40%" in capsys.readouterr().err) == shown
+    assert ("Reading:  60%" in capsys.readouterr().err) == shown

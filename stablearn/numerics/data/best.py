@@ -10,7 +10,7 @@ import numpy as np
 from numpy.linalg import norm
 
 from ..inputs import EPS, ROUNDING, Array, as_features, as_targets, check_aligned, dense, row_norms
-from ..solvers.certificates import certified
+from ..solvers.objective import certified
 
 # Given λ and a start: the minimizer of L_D(w) + λ‖w‖², and a bound on its error.
 Penalized: TypeAlias = Callable[[float, Array | None], tuple[Array, float]]
@@ -103,8 +103,8 @@ def unpenalized(penalized: Penalized, lam: float, size: float) -> Array:
         if decade > 9 and norm(w - previous) <= 1e-5 * norm(w) + ROUNDING * size:
             return w
     raise NoBestWeights(
-        "the risk keeps falling as ‖w‖ grows, as it does for the logistic loss on separable "
-        "data, so no weights are best: give a radius"
+        "the risk keeps falling as ‖w‖ grows, as the logistic loss's falls to 0 on separable data, "
+        "so no weights are best: give a radius to best, or give least_risk to decompose"
     )
 
 

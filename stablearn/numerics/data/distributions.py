@@ -9,18 +9,11 @@ import numpy as np
 from numpy.linalg import norm
 from scipy import sparse
 
+from .. import inputs
 from ..inputs import (
     ROUNDING,
     Array,
     Matrix,
-    as_column,
-    as_features,
-    as_floats,
-    as_signs,
-    as_targets,
-    as_weights,
-    check_aligned,
-    check_finite,
     check_memory,
     count,
     dense,
@@ -29,10 +22,9 @@ from ..inputs import (
     row_norms,
 )
 from ..models.losses import Loss, LossLike, get_loss
-from ..models.objective import Objective
 from ..models.predictors import NOT_MARGINS, Model, as_model, predict, score
-from ..solvers.certificates import TOL
 from ..solvers.choice import solve
+from ..solvers.objective import TOL, Objective
 from .best import Best, Penalized, from_values, in_ball, least_squares, orthonormal, unpenalized
 
 
@@ -133,7 +125,7 @@ class Distribution(ABC):
 
     def _penalized(self, loss: Loss) -> Penalized:
         X, y = self.sample(1000)
-        lengths = row_norms(as_features(X)[0].T)
+        lengths = row_norms(inputs.as_features(X)[0].T)
         units = (norm(y) or 1) / np.where(lengths > 0, lengths, 1)
         return from_values(lambda w: self.risk(w, loss), units)
 
@@ -171,18 +163,20 @@ class Finite(Distribution):
     """
 
     def __init__(self, X: Any, y: Any, probabilities: Any = None) -> None:
-        check_aligned(X, y)
-        check_aligned(X, probabilities, ("X", "probabilities"))
-        features, self.norms = as_features(X)
+        inputs.check_aligned(X, y)
+        inputs.check_aligned(X, probabilities, ("X", "probabilities"))
+        features, self.norms = inputs.as_features(X)
         self.X = features.copy()
         self.size, self.d = self.X.shape
         # As given, since a float cannot hold every fraction.
         exact = not sparse.issparse(X) and np.asarray(X).dtype == object
         self.given_X = np.array(X) if exact else self.X
-        self.given_y = as_column(y, self.size).copy()
+        self.given_y = inputs.as_column(y, self.size).copy()
         self.given_odds = np.ones(self.size) if probabilities is None else np.array(probabilities)
-        self.y = self.given_y if is_text(self.given_y) else as_targets(self.given_y, self.size)
-        odds = as_targets(self.given_odds, self.size, "probabilities")
+        self.y = (
+            self.given_y if is_text(self.given_y) else inputs.as_targets(self.given_y, self.size)
+        )
+        odds = inputs.as_targets(self.given_odds, self.size, "probabilities")
         if probabilities is not None and (odds.min() < 0 or abs(odds.sum() - 1) > 1e-6):
             raise ValueError(
                 "probabilities must be nonnegative and sum to 1; "
@@ -213,9 +207,9 @@ class Finite(Distribution):
     def for_loss(self, loss: Loss) -> Self:
         coded = copy(self)
         if loss.classification:
-            coded.y = coded.given_y = as_signs(self.y, self.size)[0]
+            coded.y = coded.given_y = inputs.as_signs(self.y, self.size)[0]
         else:
-            coded.y = as_targets(self.y, self.size)
+            coded.y = inputs.as_targets(self.y, self.size)
         return coded
 
     def knows_risk(self, model: Model, loss: Loss) -> bool:
@@ -284,9 +278,9 @@ class GaussianLinear(Distribution):
 
     def __init__(self, w: Any, noise: float = 1.0, covariance: Any = 1.0) -> None:
         self.d = count(np.size(w), "the number of weights")
-        self.w = as_weights(w, self.d).copy()
+        self.w = inputs.as_weights(w, self.d).copy()
         self.noise = 0.0 if noise == 0 else positive(noise, "noise")
-        given = check_finite(as_floats(covariance, "covariance"), "covariance")
+        given = inputs.check_finite(inputs.as_floats(covariance, "covariance"), "covariance")
         if given.shape not in ((), (self.d,), (self.d, self.d)):
             raise ValueError(f"mismatched shapes: {self.d} weights, covariance {given.shape}")
         self._root = _square_root(given if given.ndim else np.full(self.d, given))
@@ -307,7 +301,7 @@ class GaussianLinear(Distribution):
     def risk(self, w: Any, loss: LossLike = "squared") -> float:
         if callable(model := as_model(w, get_loss(loss))):
             raise ValueError("the true risk is known for weights, not for a predictor function")
-        return float(self.risks(as_weights(model, self.d)[None], loss)[0])
+        return float(self.risks(inputs.as_weights(model, self.d)[None], loss)[0])
 
     def risks(self, W: Array, loss: LossLike = "squared") -> Array:
         from scipy.special import erf, erfc
@@ -354,7 +348,7 @@ def _square_root(covariance: Array) -> Array:
 
 
 def _as_rows(W: Any, d: int) -> Array:
-    W = check_finite(as_floats(W, "W"), "W")
+    W = inputs.check_finite(inputs.as_floats(W, "W"), "W")
     if W.ndim != 2 or W.shape[1] != d or not len(W):
         raise ValueError(f"mismatched shapes: W needs rows of {d} weights, not shape {W.shape}")
     return W

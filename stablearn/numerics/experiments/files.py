@@ -17,7 +17,7 @@ from typing import IO, Any, TypeAlias
 import numpy as np
 
 from ..inputs import Array, Matrix, count
-from ..progress import meter
+from ..progress import progress
 
 Location: TypeAlias = str | os.PathLike[str]
 Examples: TypeAlias = tuple[Matrix, Array]
@@ -32,14 +32,10 @@ _DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\
 @contextmanager
 def opened(path: Location) -> Iterator[IO[bytes]]:
     """A file's bytes, decompressed. A file that is cut short or corrupt raises ValueError."""
-    from tqdm.utils import CallbackIOWrapper
-
-    path = os.path.expanduser(path)
-    with open(path, "rb") as raw, meter(os.path.getsize(path), "Reading", "B") as reached:
-        watched = CallbackIOWrapper(lambda _: reached(raw.tell()), raw)
+    with open(os.path.expanduser(path), "rb") as raw:
         decompress = _DECOMPRESSORS.get(raw.peek(2)[:2])
         try:
-            yield decompress(watched) if decompress else raw
+            yield decompress(raw) if decompress else raw
         except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
             raise ValueError(f"{path} is cut short or corrupt ({error}): fetch it again") from None
 
@@ -48,7 +44,7 @@ def read_bytes(path: Location) -> bytearray:
     """All that `opened` gives."""
     content = bytearray()
     with opened(path) as stream:
-        while chunk := stream.read(2**20):
+        for chunk in progress(iter(lambda: stream.read(2**20), b""), 0, "Megabytes read"):
             content += chunk
             if len(content) > MAX_UNPACKED:
                 raise ValueError(f"{path} unpacks to more than the limit of 1 GiB")
@@ -123,7 +119,7 @@ class _Lines:
         self.latest = ""
 
     def __iter__(self) -> Iterator[bytes]:
-        for number, line in enumerate(self.text, 1):
+        for number, line in enumerate(progress(self.text, 0, "Lines read"), 1):
             if example := line.partition("#")[0].strip():
                 self.numbers.append(number)
                 self.latest = example

@@ -22,6 +22,7 @@ from ..optimizers.running import DivergenceError
 from ..optimizers.schedules import Schedule, as_schedule
 from ..optimizers.sgd import sgd
 from ..optimizers.svrg import svrg
+from ..optimizers.trace import scorer
 from ..progress import progress
 from .files import Examples, Location
 from .records import Curves, Record, step_key
@@ -101,7 +102,7 @@ def _run(task: str, examples: Data, grid: Array, seeds: int, seed: int, lam: flo
     classes = np.union1d(examples.train[1], examples.test[1]) if task == "network" else None
     build = partial(model, task, lam=lam, classes=classes)
     problem = build(examples.train, seed=seed)
-    test_loss = _mean_loss(problem, examples.test)
+    test_loss = scorer(problem, examples.test)
     about = {"version": version("stablearn"), "task": task, "seed": str(seed)}
     about |= {"data": examples.name, "sha256": examples.checksums}
     about |= {"features": str(examples.features), "training examples": str(problem.m)}
@@ -188,7 +189,7 @@ def tune(problem: Any, method: str, validation: Examples, grid: Array, seed: int
 
     The area rewards both falling early and ending low.
     """
-    loss = _mean_loss(problem, validation)
+    loss = scorer(problem, validation)
 
     def area(factor: float) -> float:
         curve = learning_curve(problem, _scaled_default(problem, method, factor), grid, seed, loss)
@@ -217,8 +218,3 @@ def search(score: Callable[[float], float]) -> float:
 def _scaled_default(problem: Any, method: str, factor: float) -> Plan:
     default = _OPTIMIZERS[method](problem, passes=0).step
     return method, Schedule(lambda t: factor * default(t), name=f"{factor:.3g} * {default}"), 1
-
-
-def _mean_loss(problem: Any, examples: Examples) -> Measure:
-    X, y = problem.encode(*examples, ("the test set", "the test set"))
-    return lambda w: float(problem.encoded_losses(w, X, y).mean())

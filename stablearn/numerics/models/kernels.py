@@ -17,20 +17,8 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack, solve_triangular
 
-from ..inputs import (
-    EPS,
-    Array,
-    Matrix,
-    as_features,
-    as_weights,
-    check_finite,
-    check_memory,
-    count,
-    dense,
-    positive,
-    row_norms,
-    stack_rows,
-)
+from .. import inputs
+from ..inputs import EPS, Array, Matrix, check_memory, count, dense, positive, row_norms, stack_rows
 from .losses import LossLike
 from .problem import Problem
 
@@ -49,11 +37,11 @@ class Kernel:
 
     def __call__(self, A: Any, B: Any) -> Array:
         """k(a, b) for each row a of A and b of B."""
-        A, B = as_features(A, "A")[0], as_features(B, "B")[0]
+        A, B = inputs.as_features(A, "A")[0], inputs.as_features(B, "B")[0]
         check_memory((A.shape[0], B.shape[0]), "The kernel matrix")
         with np.errstate(all="ignore"):
             K = self.matrix(A, B)  # its sum of squares is the quickest test
-            return K if np.vdot(K, K) <= 1e200 else check_finite(K, "the kernel matrix")
+            return K if np.vdot(K, K) <= 1e200 else inputs.check_finite(K, "the kernel matrix")
 
     def __repr__(self) -> str:
         return self.name
@@ -235,11 +223,9 @@ class KernelProblem(Problem):
 
     def _span(self, points: Matrix) -> None:
         """Take a basis for these points, of which the first m are the sample."""
-        n = points.shape[0]
-        if n > MAX_POINTS:
+        if (n := points.shape[0]) > MAX_POINTS:
             raise ValueError(
-                f"the kernel matrix would be a {n} x {n} array of {8 * n**2 / 2**30:.1f} GiB; "
-                f"the limit is {MAX_POINTS} points"
+                f"the kernel matrix would be {n} x {n}; the limit is {MAX_POINTS} rows"
             )
         if (features := self.kernel.features(points)) is None:
             distinct = dict(zip(keys := _keys(points), range(n), strict=True))
@@ -251,7 +237,7 @@ class KernelProblem(Problem):
             positions = [self._position[key] for key in keys[: self.m]]
             rows = slice(self.m) if positions[-1] == self.m - 1 else positions  # a slice is no copy
             features, self._factored = self._triangle[rows], (lift, gram[rows][:, rows])
-        self.X, self.norms = as_features(features[: self.m], "the kernel's features")
+        self.X, self.norms = inputs.as_features(features[: self.m], "the kernel's features")
         self.d = self.X.shape[1]
 
     def gram(self) -> Array:
@@ -263,9 +249,9 @@ class KernelProblem(Problem):
 
         They are projected on the span of the sample, which changes no prediction.
         """
-        X = self._rows(X, name)
+        X = super().features(X, name)
         if (features := self.kernel.features(X)) is not None:
-            return as_features(features, "the kernel's features")[0]
+            return inputs.as_features(features, "the kernel's features")[0]
         products = self.kernel(X, self._landmarks).T
         features = solve_triangular(self._triangle, products, lower=True, check_finite=False).T
         for i, key in enumerate(_keys(X)):
@@ -285,8 +271,10 @@ class KernelProblem(Problem):
         """
         if X is None or not self._factored[0]:
             return super().predict(w, X)
-        amounts = solve_triangular(self._triangle.T, as_weights(w, self.d), check_finite=False)
-        return self.kernel(self._rows(X), self._landmarks) @ amounts  # w = Σ amountᵢ·k(xᵢ, ·)
+        amounts = solve_triangular(
+            self._triangle.T, inputs.as_weights(w, self.d), check_finite=False
+        )
+        return self.kernel(super().features(X), self._landmarks) @ amounts  # w = Σ amountᵢ·k(xᵢ, ·)
 
     def spanning(self, X: Any) -> "KernelProblem":
         """The same problem in coordinates that span the rows of ``X`` too.
@@ -294,7 +282,7 @@ class KernelProblem(Problem):
         The weights that `replace_one` returns belong to ``problem.spanning(X_new)``.
         """
         wider = copy(self)
-        wider._span(stack_rows(self.inputs, self._rows(X, "X_new")))
+        wider._span(stack_rows(self.inputs, super().features(X, "X_new")))
         return wider if wider.d > self.d else self
 
     def __repr__(self) -> str:

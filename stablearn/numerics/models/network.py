@@ -1,15 +1,22 @@
 """A classifier with one hidden layer of sigmoid units, a softmax and the cross-entropy loss."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, log_softmax, softmax
 
-from ..inputs import Array, Matrix, as_column, as_targets, as_weights, check_memory, count, is_text
+from ..inputs import (
+    Array,
+    Matrix,
+    as_column,
+    as_targets,
+    as_weights,
+    check_memory,
+    count,
+    is_text,
+    positions,
+)
 from .problem import RegularizedRisk
-
-_BLOCK = 512  # rows at a time, so that memory does not grow with m × hidden
 
 
 class Layers(NamedTuple):
@@ -87,7 +94,7 @@ class Network(RegularizedRisk):
             raise ValueError("y has a single class: list them all in classes=")
         self.y = self._labels(y, self.m, "y")
         self.d = (self.n_features + 1) * self.hidden + (self.hidden + 1) * len(self.classes)
-        check_memory((self.d,), "The weights")
+        check_memory((self.m + self.n_features, self.hidden), "The hidden layer")
         self.start = np.zeros(self.d)
         W1, _, W2, _ = self.layers(self.start)
         typical = 2 ** np.round(np.log2(np.sqrt(np.mean(self.norms**2)) or 1))
@@ -113,24 +120,13 @@ class Network(RegularizedRisk):
         return Layers(first[:n], first[n], output[:-k].reshape(k, h), output[-k:])
 
     def _labels(self, y: Any, m: int, name: str) -> Array:
-        found, which = np.unique(_as_labels(y, m, name), return_inverse=True)
-        number = {label: k for k, label in enumerate(self.classes.tolist())}
-        if unknown := [label for label in found.tolist() if label not in number]:
-            raise ValueError(
-                f"{name} has the label {unknown[0]!r}, but the classes are {self.classes.tolist()}"
-            )
-        return np.array([number[label] for label in found.tolist()])[which]
+        return positions(_as_labels(y, m, name), self.classes, name)
 
-    def _forward(self, w: Any, X: Matrix) -> Iterator[tuple[slice, Array, Array]]:
-        """Each block of rows, with its hidden activations and its scores."""
+    def _forward(self, w: Array, X: Matrix) -> tuple[Array, Array]:
+        """The hidden activations, and the scores."""
         W1, b1, W2, b2 = self.layers(w)
-        for start in range(0, X.shape[0], _BLOCK):
-            rows = slice(start, start + _BLOCK)
-            H = expit(X[rows] @ W1 + b1)
-            yield rows, H, H @ W2.T + b2
-
-    def _scores(self, w: Any, X: Matrix) -> Array:
-        return np.vstack([scores for _, _, scores in self._forward(as_weights(w, self.d), X)])
+        H = expit(X @ W1 + b1)
+        return H, H @ W2.T + b2
 
     def probabilities(self, w: Any, X: Any = None) -> Array:
         """The probability of each class, for each training example or each row of X.
@@ -147,7 +143,8 @@ class Network(RegularizedRisk):
         ndarray
             A row for each example, and a column for each of ``classes``.
         """
-        return softmax(self._scores(w, self.X if X is None else self.features(X)), axis=1)
+        X = self.X if X is None else self.features(X)
+        return softmax(self._forward(as_weights(w, self.d), X)[1], axis=1)
 
     def predict(self, w: Any, X: Any = None) -> Array:
         """The most probable label.
@@ -199,7 +196,7 @@ class Network(RegularizedRisk):
         ndarray
             -ln(the probability of its label), for each example.
         """
-        return -log_softmax(self._scores(w, X), axis=1)[np.arange(len(y)), y]
+        return -log_softmax(self._forward(as_weights(w, self.d), X)[1], axis=1)[range(len(y)), y]
 
     def gradient(self, w: Any) -> Array:
         """The gradient of the objective.
@@ -232,17 +229,10 @@ class Network(RegularizedRisk):
         ndarray
             The gradient in w, without the regularizer's.
         """
-        total, W2 = np.zeros(self.d), self.layers(w).W2
-        dW1, db1, dW2, db2 = self.layers(total)
-        for rows, H, scores in self._forward(w, X):
-            errors = softmax(scores, axis=1)
-            errors[np.arange(len(errors)), y[rows]] -= 1
-            back = errors @ W2 * H * (1 - H)
-            dW1 += X[rows].T @ back
-            db1 += back.sum(axis=0)
-            dW2 += errors.T @ H
-            db2 += errors.sum(axis=0)
-        return total / len(y)
+        H, scores = self._forward(w, X)
+        errors = (softmax(scores, axis=1) - (y[:, None] == range(len(self.classes)))) / len(y)
+        back = errors @ self.layers(w).W2 * H * (1 - H)
+        return np.concatenate([X.T @ back, back.sum(0), errors.T @ H, errors.sum(0)], axis=None)
 
     def __repr__(self) -> str:
         shape = f"{self.n_features}-{self.hidden}-{len(self.classes)}"

@@ -6,20 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs import (
-    MAX_MAGNITUDE,
-    Array,
-    Matrix,
-    as_features,
-    as_signs,
-    as_targets,
-    as_weights,
-    check_aligned,
-    dense,
-    positive,
-)
+from .. import inputs
+from ..inputs import MAX_MAGNITUDE, Array, Matrix, dense, positive
 from .losses import LossLike, get_loss
-from .objective import Objective
 
 
 class NoSuchConstant(ValueError):
@@ -45,24 +34,13 @@ class RegularizedRisk(ABC):
         self.lam = positive(lam, "lam")
         if self.lam > MAX_MAGNITUDE:
             raise ValueError(f"lam must be at most 1e100, not {lam!r}")
-        check_aligned(X, y)
+        inputs.check_aligned(X, y)
         self.columns = list(X.columns) if hasattr(X, "columns") else None
-        self.X, self.norms = as_features(X)
+        self.X, self.norms = inputs.as_features(X)
         self.m, self.n_features = self.X.shape
 
-    def _rows(self, X: Any, name: str = "X") -> Matrix:
-        """Check further rows against the training data, and give them its column order."""
-        if self.columns and hasattr(X, "columns") and list(X.columns) != self.columns:
-            if unshared := sorted(map(str, set(X.columns) ^ set(self.columns))):
-                raise ValueError(f"{name} and the training data differ in the columns {unshared}")
-            X = X[self.columns]
-        X, d = as_features(X, name)[0], self.n_features
-        if X.shape[1] != d:
-            raise ValueError(f"mismatched shapes: {name} has {X.shape[1]} features, not {d}")
-        return X
-
     def features(self, X: Any, name: str = "X") -> Matrix:
-        """Check further rows, and give them the form of the training rows.
+        """Check further rows, and give them the form and the column order of the training rows.
 
         Parameters
         ----------
@@ -71,7 +49,14 @@ class RegularizedRisk(ABC):
         name
             What an error message calls them.
         """
-        return self._rows(X, name)
+        if self.columns and hasattr(X, "columns") and list(X.columns) != self.columns:
+            if unshared := sorted(map(str, set(X.columns) ^ set(self.columns))):
+                raise ValueError(f"{name} and the training data differ in the columns {unshared}")
+            X = X[self.columns]
+        X, d = inputs.as_features(X, name)[0], self.n_features
+        if X.shape[1] != d:
+            raise ValueError(f"mismatched shapes: {name} has {X.shape[1]} features, not {d}")
+        return X
 
     def encode(self, X: Any, y: Any, names: tuple[str, str] = ("X", "y")) -> tuple[Matrix, Array]:
         """Check the examples ``X`` and ``y``, which errors call ``names``.
@@ -81,7 +66,7 @@ class RegularizedRisk(ABC):
         """
         if X is None or y is None:
             raise ValueError(f"give both {names[0]} and {names[1]}")
-        check_aligned(X, y, names)
+        inputs.check_aligned(X, y, names)
         X = self.features(X, names[0])
         return X, self._labels(y, X.shape[0], names[1])
 
@@ -125,7 +110,7 @@ class RegularizedRisk(ABC):
         w
             The weights.
         """
-        w = as_weights(w, self.d)
+        w = inputs.as_weights(w, self.d)
         return self.risk(w) + self.lam * float(w @ w)
 
     def _examples(self, X: Any, y: Any) -> tuple[Matrix, Array]:
@@ -171,29 +156,22 @@ class Problem(RegularizedRisk):
     def __init__(self, X: Any, y: Any, loss: LossLike = "squared", lam: float = 0.01) -> None:
         self.loss = get_loss(loss)
         super().__init__(X, y, lam)
-        self.d = self.n_features
-        self.classes: Array | None = None
-        if self.loss.classification:
-            self.y, self.classes = as_signs(y, self.m)
-        else:
-            self.y = as_targets(y, self.m)
-
-    def as_objective(self) -> Objective:
-        """The problem in the form that the solvers take."""
-        share = np.full(self.m, 1 / self.m)
-        return Objective(self.X, self.y, self.loss, self.lam, share, self.norms, *self._factored)
+        self.d, signs = self.n_features, self.loss.classification
+        self.y, self.classes = (
+            inputs.as_signs(y, self.m) if signs else (inputs.as_targets(y, self.m), None)
+        )
 
     def _labels(self, y: Any, m: int, name: str) -> Array:
         if not self.loss.classification:
-            return as_targets(y, m, name)
-        signs, classes = as_signs(y, m, self.classes, name)
+            return inputs.as_targets(y, m, name)
+        signs, classes = inputs.as_signs(y, m, self.classes, name)
         if self.classes is None and classes is not None and classes[1] != 1:
             raise ValueError(f"the training data have one class, so label {name} -1 and +1")
         return signs
 
     def encoded_losses(self, w: Any, X: Matrix, y: Array) -> Array:
         """φ(<w, x>, y) on examples that `encode` has returned."""
-        return self.loss(X @ as_weights(w, self.d), y)
+        return self.loss(X @ inputs.as_weights(w, self.d), y)
 
     def predict(self, w: Any, X: Any = None) -> Array:
         """<w, x> for each training example, or for each row of X.
@@ -205,7 +183,7 @@ class Problem(RegularizedRisk):
         X
             Other rows, in the form of the training data.
         """
-        return (self.X if X is None else self.features(X)) @ as_weights(w, self.d)
+        return (self.X if X is None else self.features(X)) @ inputs.as_weights(w, self.d)
 
     def spanning(self, X: Any) -> "Problem":
         """This problem in coordinates that can also fit the rows of X. Only kernels need more."""
@@ -219,7 +197,7 @@ class Problem(RegularizedRisk):
         w
             The weights.
         """
-        w = as_weights(w, self.d)
+        w = inputs.as_weights(w, self.d)
         return self.loss.slope(self.X @ w, self.y) @ self.X / self.m + 2 * self.lam * w
 
     @property
@@ -234,12 +212,8 @@ class Problem(RegularizedRisk):
         A bound on the gap or the risk needs the population's constant, which may be larger.
         Raises `NoSuchConstant` for the squared loss; see `lipschitz_within`.
         """
-        if self.loss.lipschitz is None:
-            raise self._missing(
-                "global Lipschitz",
-                "its slope grows without bound. lipschitz_within(radius) gives one on a ball",
-            )
-        return self.loss.lipschitz * self.max_norm
+        reason = "its slope grows without bound. lipschitz_within(radius) gives one on a ball"
+        return self._constant(self.loss.lipschitz, "global Lipschitz", reason) * self.max_norm
 
     def lipschitz_within(self, radius: float) -> float:
         """The Lipschitz constant of each training example's loss on the ball ‖w‖ ≤ radius.
@@ -288,14 +262,13 @@ class Problem(RegularizedRisk):
         return 2 * self.lam
 
     def _curvature_bound(self) -> float:
-        if self.loss.smoothness is None:
-            raise self._missing("smoothness", "its slope jumps at a kink")
-        return self.loss.smoothness
+        return self._constant(self.loss.smoothness, "smoothness", "its slope jumps at a kink")
 
-    def _missing(self, constant: str, reason: str) -> NoSuchConstant:
-        if not self.loss.builtin:
-            reason = "none was declared in Loss(...)"
-        return NoSuchConstant(f"the {self.loss.name} loss has no {constant} constant: {reason}")
+    def _constant(self, value: float | None, name: str, reason: str) -> float:
+        if value is None:
+            reason = reason if self.loss.builtin else "none was declared in Loss(...)"
+            raise NoSuchConstant(f"the {self.loss.name} loss has no {name} constant: {reason}")
+        return value
 
     def __repr__(self) -> str:
         return f"Problem(m={self.m}, d={self.d}, loss={self.loss.name!r}, lam={self.lam:.4g})"

@@ -5,6 +5,5 @@ passes, of m single-example gradients each.
 
 - Around the methods: `schedules` has the step sizes, `stochastic` the draws and averages that SGD
   and SVRG share, `running` the stopping rule and the verdict, and `trace` the record of a run.
-- Beneath them: `engine` gives a model's gradients. `loops` and `network_engine` hold the compiled
-  steps, and load numba when the first run starts.
+- Beneath them: `engines` gives each model's gradients, and `loops` holds the compiled steps.
 """

@@ -5,10 +5,9 @@ from functools import partial
 from typing import Any
 
 from ..inputs import Array, count
-from .engine import Engine
-from .running import Run, engine_for, run
+from .engines import Engine, Point, engine_for
+from .running import Run, run
 from .schedules import Schedule, Step, as_schedule, decreasing
-from .trace import Point
 
 
 def descend(F: Engine, eta: Schedule, T: int, w: Array) -> Iterator[Point]:

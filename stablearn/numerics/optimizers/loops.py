@@ -15,7 +15,7 @@ import numpy as np
 
 from ..compiling import compiled, in_place
 from ..inputs import Array
-from ..vectors import AHEAD, add, add_row, dot, fetch_ahead, prefetch
+from ..vectors import add, add_row, dot, fetch_ahead, row_dot
 
 
 @in_place
@@ -26,7 +26,7 @@ def dense_steps(
     """Take a step of size etas[t] on example rows[t], for each t."""
     for t in range(len(rows)):
         i, eta = rows[t], etas[t]
-        _fetch_dense(X, y, anchors, rows, t)  # for speed only
+        fetch_ahead(X, None, None, rows, t, y, anchors)  # for speed only
         if weights is not None:  # a running sum, for the average
             add(total, weights[t], w)
         g = slope(dot(X[i], w), y[i])
@@ -51,10 +51,10 @@ def sparse_steps(
     least = 1e-100 if weights is None else 1e-5  # the sum loses digits as c shrinks
     for t in range(len(rows)):
         i, eta = rows[t], etas[t]
-        _fetch_sparse(X, y, anchors, rows, t)
+        fetch_ahead(values, columns, starts, rows, t, y, anchors)
         if weights is not None:
             C, B = C + weights[t] * c, B + weights[t] * b
-        p = c * _row_dot(X, i, v, b / c, drift)
+        p = c * row_dot(values, columns, starts, i, v, b / c, drift)
         g = slope(p, y[i]) - (0.0 if anchors is None else anchors[i])
         c, b = (1 - 2 * lam * eta) * c, (1 - 2 * lam * eta) * b - eta
         if not least < abs(c) < 1e100:
@@ -70,9 +70,9 @@ def sparse_steps(
 @compiled
 def network_steps(
     Z: Array, second: Array, gram: Array, y: Array, lam: float, etas: Array,
-    snapshot: Any, drift: Any, weights: Any, total: Any, out: Any,
+    snapshot: Any, drift1: Any, drift2: Any, weights: Any, total: Any, out: Any,
 ) -> None:  # fmt: skip
-    """A block of the network's steps, as `network_engine` sets out.
+    """A block of the network's steps, as `NetworkEngine` sets out.
 
     Step the second layer, and fill ``out`` with each δₛ, (a..., c, b), and that summed over time.
     """
@@ -85,50 +85,34 @@ def network_steps(
             add(total, weights[t], second)
         g.fill(0.0)
         for i in range(t * batch, (t + 1) * batch):
-            _scale(Z[i], now[n])
+            Z[i] *= now[n]
             for s in range(t * batch):
                 add(Z[i], now[s] * (gram[i, s] + 1), back[s])  # the 1 is the bias's input
             if snapshot is not None:
-                add(Z[i], now[n + 1], drift[0][i])
+                add(Z[i], now[n + 1], drift1[i])
                 _backpropagate(snapshot[0][i], snapshot[1], y[i], -1 / batch, back[i], g)
             _backpropagate(Z[i], second, y[i], 1 / batch, back[i], g)
-        _scale(now, 1 - 2 * lam * etas[t])
+        now *= 1 - 2 * lam * etas[t]
         now[t * batch : (t + 1) * batch].fill(-etas[t])
         now[n + 1] -= etas[t]
-        _scale(second, 1 - 2 * lam * etas[t])
-        add(second, -etas[t], g)
-        if snapshot is not None:
-            add(second, -etas[t], drift[1])
+        _move(second, 1 - 2 * lam * etas[t], -etas[t], g, -etas[t], drift2)
 
 
 @compiled
 def _backpropagate(
-    h: Array, second: Array, label: int, share: float, back: Array, g: Array
+    z: Array, second: Array, label: int, share: float, back: Array, g: Array
 ) -> None:
-    """From the first layer's outputs h, add a share of the gradients in h and in ``second``."""
-    hidden = len(h)
-    classes = len(second) // (hidden + 1)
-    for j in range(hidden):
-        h[j] = 1 / (1 + np.exp(-h[j]))
-    scores, top, mass = np.empty(classes), -np.inf, 0.0
+    """From the first layer's outputs z, add a share of the gradients in z and in ``second``."""
+    h, classes = 1 / (1 + np.exp(-z)), len(second) // (len(z) + 1)
+    W = second[:-classes].reshape(classes, -1)
+    scores = W @ h + second[-classes:]
+    errors = np.exp(scores - scores.max())
+    errors *= share / errors.sum()
+    errors[label] -= share
+    add(back, 1.0, errors @ W * h * (1 - h))
     for k in range(classes):
-        scores[k] = dot(h, second[k * hidden :]) + second[classes * hidden + k]
-        top = max(top, scores[k])
-    for k in range(classes):
-        scores[k] = np.exp(scores[k] - top)
-        mass += scores[k]
-    for k in range(classes):
-        row, error = second[k * hidden :], share * (scores[k] / mass - (k == label))
-        for j in range(hidden):
-            back[j] += error * row[j] * h[j] * (1 - h[j])
-        add(g[k * hidden : (k + 1) * hidden], error, h)
-        g[classes * hidden + k] += error
-
-
-@in_place
-def _scale(w: Array, c: float) -> None:
-    for j in range(len(w)):
-        w[j] *= c
+        add(g[k * len(h) : (k + 1) * len(h)], errors[k], h)
+    add(g[-classes:], 1.0, errors)
 
 
 @in_place
@@ -138,37 +122,8 @@ def _move(w: Array, c: float, a: float, x: Array, b: float, drift: Any) -> None:
 
 
 @in_place
-def _row_dot(X: Any, i: int, v: Array, b: float, drift: Any) -> float:
-    """<xᵢ, v + b·drift>, for X = (values, columns, row starts)."""
-    values, columns, starts = X
-    p = 0.0
-    for k in range(starts[i], starts[i + 1]):
-        p += values[k] * (v[columns[k]] + (0.0 if drift is None else b * drift[columns[k]]))
-    return p
-
-
-@in_place
 def _multiply_out(v: Array, c: float, b: float, drift: Any, total: Any, C: float, B: float) -> None:
     if total is not None:
         _move(total, 1.0, C, v, B, drift)
     for j in range(len(v)):
         v[j] = c * v[j] + (0.0 if drift is None else b * drift[j])
-
-
-@in_place
-def _fetch_dense(X: Array, y: Array, anchors: Any, rows: Array, t: int) -> None:
-    """Dense steps are so short that memory must be asked twice as many steps early."""
-    i, d = rows[min(t + 2 * AHEAD, len(rows) - 1)], X.shape[1]
-    for j in range(0, min(d + 7, 256), 8):
-        prefetch(X, i * d + j)
-    prefetch(y, i)
-    if anchors is not None:
-        prefetch(anchors, i)
-
-
-@in_place
-def _fetch_sparse(X: Any, y: Array, anchors: Any, rows: Array, t: int) -> None:
-    i = fetch_ahead(*X, rows, t)
-    prefetch(y, i)
-    if anchors is not None:
-        prefetch(anchors, i)

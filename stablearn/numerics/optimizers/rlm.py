@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from ..inputs import Array, length, positive
 from ..models.problem import Problem, checked
-from ..solvers.certificates import TOL, certified, goal
 from ..solvers.choice import solve
+from ..solvers.objective import TOL, certified, goal, objective_of
 
 
 def rlm(problem: Problem, tol: float = TOL) -> "Fit":
@@ -43,7 +43,7 @@ def rlm(problem: Problem, tol: float = TOL) -> "Fit":
     >>> rlm(Problem([1, -2], ["yes", "no"], loss="hinge", lam=0.1))
     Fit(w=[1], converged=True)
     """
-    objective, tol = checked(problem).as_objective(), positive(tol, "tol")
+    objective, tol = objective_of(checked(problem)), positive(tol, "tol")
     w, error = solve(objective, tol)
     return Fit(w, certified(error, tol), distance=error / tol * goal(objective, tol, length(w)))
 

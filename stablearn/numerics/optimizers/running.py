@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from ..compiling import stopwatch
 from ..inputs import MAX_MAGNITUDE, Array, as_weights, length, positive
 from ..models.network import Network
-from ..models.problem import Problem
-from ..progress import meter
-from ..solvers.certificates import TOL, ConvergenceWarning, certify, goal
-from .engine import Engine, LinearEngine
+from ..progress import progress
+from ..solvers.objective import TOL, ConvergenceWarning, certify, goal
+from .engines import Engine, LinearEngine, Point
 from .rlm import abridged
 from .schedules import Schedule
-from .trace import Point, Trace
+from .trace import Trace
 
 
 class DivergenceError(ArithmeticError, ValueError):
@@ -89,17 +89,6 @@ class Run:
         return f"Run(w={abridged(self.w)}, passes={self.passes:g}, converged={self.converged})"
 
 
-def engine_for(problem: Any) -> Engine:
-    """The engine that trains this problem."""
-    if isinstance(problem, Problem):
-        return LinearEngine(problem)
-    if isinstance(problem, Network):
-        from .network_engine import NetworkEngine  # numba loads only when it is needed
-
-        return NetworkEngine(problem)
-    raise TypeError(f"expected a Problem, KernelProblem or Network, not {type(problem).__name__}")
-
-
 def run(
     name: str, F: Engine, walk: Callable[[Array], Iterator[Point]], eta: Schedule, steps: int,
     start: Any, tol: float | None, test: Any, keep: bool, every: int, certify_every: int,
@@ -108,27 +97,29 @@ def run(
 
     ``walk(start)`` yields a point after each chunk of work.
     """
-    from ..compiling import stopwatch  # numba loads only when it is needed
-
     if tol is not None and isinstance(F.problem, Network):
         raise ValueError("a network is not convex, so no distance can be certified: leave out tol")
     verdict = partial(_verdict, F, TOL if tol is None else positive(tol, "tol"))
     default = getattr(F.problem, "start", np.zeros(F.problem.d))
     first = Point(0, 0, (default if start is None else as_weights(start, F.problem.d)).copy())
     trace, point = Trace(F, first, walk, test, keep), first
-    with np.errstate(all="ignore"), meter(steps, name, "step") as reached, stopwatch() as seconds:
-        for point in walk(first.w):
+    with np.errstate(all="ignore"), stopwatch() as seconds:
+        for point in progress(walk(first.w), steps, name, lambda point: point.steps):
             if not length(point.w) < MAX_MAGNITUDE:
-                raise _diverged(name, F, eta, point, trace)
+                break
             done = tol is not None and point.steps % certify_every == 0 and verdict(point.w)[1]
             if done or point.steps == steps or point.steps % every == 0:
                 trace._record(point, seconds())
             if done:
                 break
-            reached(point.steps)
         # Only the end is judged by size: a decreasing step may overshoot wildly and recover.
-        if F.blown_up(point.w, first.w):
-            raise _diverged(name, F, eta, point, trace)
+        if not length(point.w) < MAX_MAGNITUDE or F.blown_up(point.w, first.w):
+            error = DivergenceError(
+                f"{name} diverged within {point.steps} steps: its step size, {eta}, is too large. "
+                f"Try {1 / F.smoothness(whole=name == 'GD'):.3g} or less, or step=None"
+            )
+            error.trace = trace
+            raise error
     result = Run(point.w.copy(), trace, eta, cache(partial(verdict, point.w, final=True)))
     if tol is not None and not result.converged:
         message = (
@@ -148,12 +139,3 @@ def _verdict(F: Engine, tol: float, w: Array, final: bool = False) -> tuple[floa
     target = goal(F.objective, tol, length(w))
     _, distance = certify(F.objective, w, F.full_pass(w)[1], target, F.gradient(w))
     return distance, bool(distance <= target)
-
-
-def _diverged(name: str, F: Engine, eta: Schedule, point: Point, trace: Trace) -> DivergenceError:
-    error = DivergenceError(
-        f"{name} diverged within {point.steps} steps: its step size, {eta}, is too large. "
-        f"Try {1 / F.smoothness(whole=name == 'GD'):.3g} or less, or step=None"
-    )
-    error.trace = trace
-    return error

@@ -57,13 +57,6 @@ class Schedule:
         return self.name + ", with t in passes" * (self.per == "pass")
 
 
-class _Constant(Schedule):
-    """A size that is already checked."""
-
-    def __call__(self, t: Any) -> Array:
-        return self.rule(np.asarray(t))
-
-
 Step: TypeAlias = float | Callable[[Any], Any] | None
 
 
@@ -138,7 +131,7 @@ def as_schedule(step: Step) -> Schedule:
     if callable(step):
         return step if isinstance(step, Schedule) else Schedule(step)
     size = positive(step, "step")
-    return _Constant(lambda t: np.full(t.shape, size), name=f"{size:.4g}")
+    return Schedule(lambda t: np.full(t.shape, size), name=f"{size:.4g}")
 
 
 def as_averaging(average: Any) -> Callable[[Array], Array] | None:

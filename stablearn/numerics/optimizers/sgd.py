@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..inputs import Array, count, positive
-from .engine import Engine
-from .running import Run, engine_for, run
+from .engines import Engine, Point, engine_for
+from .running import Run, run
 from .schedules import Step, as_averaging, as_schedule, decreasing
 from .stochastic import Draws, Path
-from .trace import Point
 
 
 def sgd_step(F: Engine, w: Array, eta: float, i: Array) -> Array:

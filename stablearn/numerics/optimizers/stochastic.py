@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..inputs import Array, check_memory, count
-from .engine import Engine
+from .engines import Engine, Point
 from .schedules import Schedule
-from .trace import Point
 
 
 class Draws:

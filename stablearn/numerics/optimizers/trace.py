@@ -2,27 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ..data.distributions import Distribution
 from ..inputs import EPS, Array, check_memory
 from ..models.problem import Problem
-from ..progress import meter
-from .engine import Engine
+from ..progress import progress
+from .engines import Engine, Point
 from .rlm import rlm
 
 _KEEP = 2**20  # more weights than this are not kept unasked, but recomputed if they are needed
-
-
-class Point(NamedTuple):
-    """The weights after so many steps, which cost so many single-example gradients."""
-
-    steps: int
-    gradients: int
-    w: Array
 
 
 class Trace:
@@ -42,7 +33,7 @@ class Trace:
 
     def __init__(self, engine: Engine, start: Point, walk: Callable, test: Any, keep: bool) -> None:
         self._engine, self._problem, self._walk, self._keep = engine, engine.problem, walk, keep
-        self._test = None if test is None else _scorer(engine.problem, test)
+        self._test = None if test is None else scorer(engine.problem, test)
         self._work = {0: (0.0, 0.0)}  # the passes and the seconds, by step
         self._start, self._kept = start, [start]
 
@@ -72,14 +63,13 @@ class Trace:
     def _replay(self) -> Iterator[Array]:
         """The weights at each recorded point. If they were not kept, the run is repeated."""
         last = self._kept[-1]
-        again = chain([self._start], self._walk(self._start.w))
-        with meter(last.steps, "Measuring", "step") as reached:
-            for point in self._kept if len(self._kept) == len(self) else again:
-                if point.steps in self._work:
-                    yield point.w
-                if point.steps >= last.steps:
-                    break
-                reached(point.steps)
+        points = self._kept if len(self._kept) == len(self) else self._walk(self._start.w)
+        yield self._start.w
+        for point in progress(points, last.steps, "Measuring", lambda point: point.steps):
+            if point.steps and point.steps in self._work:
+                yield point.w
+            if point.steps >= last.steps:
+                break
         if not abs(point.w - last.w).max() <= 1e-9 * abs(last.w).max():
             raise ValueError(
                 "this run cannot be repeated to measure it, because its data, step function or "
@@ -186,7 +176,8 @@ class Trace:
         return f"Trace({len(self)} points over {self.passes[-1]:g} passes)"
 
 
-def _scorer(problem: Any, test: Any) -> Callable[[Array], float]:
+def scorer(problem: Any, test: Any) -> Callable[[Array], float]:
+    """The mean loss of any weights on a pair (X, y), or their true risk on a distribution."""
     if isinstance(test, Distribution) and type(problem) is Problem:
         test.risk(np.zeros(problem.d), problem.loss)  # any mismatch shows before training
         return lambda w: test.risk(w, problem.loss)

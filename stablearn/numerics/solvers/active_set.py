@@ -7,16 +7,16 @@ Methods of this kind: Nocedal and Wright, Numerical Optimization (2006), Algorit
 know from the comments of open-source solvers.
 """
 
+from heapq import heapify, heappop
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..compiling import in_place, internal
+from ..compiling import compiled, in_place, internal
 from ..inputs import EPS, Array
-from ..models.objective import Objective
-from ..progress import meter
-from ..sums import exact_dot
-from ..vectors import add, copy, dot
+from ..progress import progress
+from ..vectors import add, copy, dot, exact_dot
+from .objective import Objective
 
 _index: Any = np.int64  # given a literal 0, numba would compile each helper twice
 _TALLY = np.dtype([("k", np.int64), ("stalls", np.int64), ("refreshes", np.int64)])
@@ -56,7 +56,7 @@ class Space(NamedTuple):
     z: Array
     features: Array  # Xᵀ, since loops along the long axis use vector instructions
     rows: Array
-    heap: Array
+    ahead: Array  # the examples that meet their kinks within a step
     r: Array
     noise: Array  # the rounding in r
     q: Array  # the change in r over a whole step
@@ -109,12 +109,26 @@ def finish(problem: Kinks, point: Point) -> float:
 
 def _descend_in_stages(problem: Kinks, point: Point, space: Space) -> float:
     stage, most = steps_at_once(*problem.X.shape), 200 + 100 * min(problem.X.shape)
-    with meter(np.inf, "Active-set method", "step") as reached:
-        for done in range(0, most, stage):
-            if not np.isnan(distance := descend(problem, point, space, stage, done > 0)):
-                return distance
-            reached(done + stage)
+    for done in progress(range(0, most, stage), 0, "Active-set method"):
+        if not np.isnan(distance := descend(problem, point, space, stage, done > 0)):
+            return distance
     return np.inf
+
+
+def solve_each(stack: Kinks, points: Point) -> Array:
+    """Move each of a stack of points to its problem's minimizer, and bound the distances left."""
+    distances, shape = np.empty(len(stack.X)), stack.X.shape[1:]
+    _solve_each(stack, points, workspace(*shape), steps_at_once(*shape), distances)
+    return distances
+
+
+@in_place
+def _solve_each(stack: Kinks, points: Point, space: Space, steps: int, distances: Array) -> None:
+    (X, t, low, high, norms, fixed, gamma, lift), (w, a, pinned) = stack, points
+    for n in range(len(X)):
+        problem = Kinks(X[n], t[n], low[n], high[n], norms[n], fixed[n], gamma, lift)
+        space.tally.refreshes = 0
+        distances[n] = descend(problem, Point(w[n], a[n], pinned[n]), space, steps, np.bool_(0))
 
 
 def steps_at_once(m: int, d: int) -> int:
@@ -230,14 +244,14 @@ def _project(problem: Kinks, point: Point, space: Space) -> float:
     return np.sqrt(dot(g, g)) if k < len(g) else 0.0
 
 
-@internal
+@compiled
 def _walk(problem: Kinks, point: Point, space: Space, length: float) -> tuple[float, bool]:
     """Walk along -g/γ, past kinks, for as long as the slope is negative.
 
     Returns the fraction of the step that was taken, and whether it was all that could be.
     """
     X, low, high, gamma, (w, a, pinned) = problem.X, problem.low, problem.high, problem.gamma, point
-    r, q, when, heap, norms = space.r, space.q, space.when, space.heap, problem.norms
+    r, q, when, ahead, norms = space.r, space.q, space.when, space.ahead, problem.norms
     q.fill(0.0)
     for j in range(len(w)):
         add(q, -space.g[j] / gamma, space.features[j])
@@ -247,13 +261,13 @@ def _walk(problem: Kinks, point: Point, space: Space, length: float) -> tuple[fl
         when[i] = max(-r[i] / q[i], 0.0) if towards & moves & ~pinned[i] else 1.0
     n = _index(0)
     for i in range(len(X)):
-        heap[n] = i
+        ahead[n] = i
         n += when[i] < 1
-    for at in range(n // 2, -1, -1):
-        _sift(heap, when, n, at)
+    heap = [(when[i], i) for i in ahead[:n]]
+    heapify(heap)
     s, arrived = 1.0, n == 0
-    while n > 0 and when[heap[0]] < s:
-        i = heap[0]
+    while heap and heap[0][0] < s:
+        i = heappop(heap)[1]
         s -= (high[i] - low[i]) * abs(q[i]) * gamma / length**2
         if s <= when[i]:
             s = when[i]
@@ -266,25 +280,10 @@ def _walk(problem: Kinks, point: Point, space: Space, length: float) -> tuple[fl
             break
         crossed = high[i] if q[i] > 0 else low[i]
         add(space.c, crossed - a[i], X[i])
-        a[i], n = crossed, n - 1
-        heap[0] = heap[n]
-        _sift(heap, when, n, _index(0))
+        a[i] = crossed
     _move(w, -s / gamma, space.g)
     add(r, s, q)
     return s, arrived
-
-
-@internal
-def _sift(heap: Array, key: Array, n: int, at: int) -> None:
-    """Restore a min-heap of n indices below position ``at``."""
-    while 2 * at + 1 < n:
-        child = 2 * at + 1
-        if child + 1 < n and key[heap[child + 1]] < key[heap[child]]:
-            child += 1
-        if key[heap[at]] <= key[heap[child]]:
-            break
-        heap[at], heap[child] = heap[child], heap[at]
-        at = child
 
 
 @internal

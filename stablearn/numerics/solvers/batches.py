@@ -7,10 +7,9 @@ from scipy.sparse.linalg import LinearOperator
 
 from ..inputs import Array, row_norms
 from ..models.losses import Loss
-from ..models.objective import Objective
-from .certificates import TOL, distance_bound, goal
 from .choice import solve
 from .newton import newton
+from .objective import TOL, Objective, distance_bound, goal
 
 
 @np.errstate(all="ignore")
@@ -20,7 +19,7 @@ def solve_batch(X: Array, y: Array, loss: Loss, lam: float) -> tuple[Array, floa
     stack = Objective(X, y, loss, lam, np.full(m, 1 / m), row_norms(X))
     W, distances = np.zeros((samples, d)), np.full(samples, np.inf)
     if loss.kink and d <= 100:
-        from .warm_active_set import Point, as_kinks, solve_each  # numba loads only if needed
+        from .active_set import Point, as_kinks, solve_each  # numba loads only if needed
 
         distances = solve_each(as_kinks(stack, 1 / m), Point(W, 0 * y, np.zeros(y.shape, bool)))
     elif loss.builtin and d <= 100:

@@ -9,8 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from ..inputs import Array, dense, length
-from ..models.objective import Objective
-from .certificates import goal
+from .objective import Objective, goal
 
 
 class Shape:

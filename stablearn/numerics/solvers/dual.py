@@ -6,18 +6,16 @@ Source: Shalev-Shwartz and Zhang, "Stochastic dual coordinate ascent methods for
 minimization" (2013), cited through ML.NET's documentation.
 """
 
-from collections.abc import Callable
+from itertools import count
 from typing import Any
 
 import numpy as np
 
 from ..compiling import as_rows, compiled, compiled_slope, in_place, internal
 from ..inputs import EPS, Array, length
-from ..models.objective import Objective
-from ..progress import meter
-from ..sums import exact_dot
-from ..vectors import add_row, fetch_ahead, prefetch, row_dot
-from .certificates import certify, goal, gradient_bound, growth, kernel_noise
+from ..progress import progress
+from ..vectors import add_row, exact_dot, fetch_ahead, row_dot
+from .objective import Objective, certify, goal, gradient_bound, growth, kernel_noise
 
 _unsigned: Any = np.uint64
 _MOST = 2 * 10**8  # entries that one compiled call may read, since Ctrl-C waits for its end
@@ -50,9 +48,9 @@ def _sweeps(
         state = _shuffle(active[:n], state)
         kept, worst, squares = 0, 0.0, 0.0
         for t, i in enumerate(active[:n]):
-            prefetch(table, 5 * fetch_ahead(values, columns, starts, active, t))
+            fetch_ahead(values, columns, starts, active, t, table, None)
             y, norm, gain = table[i, 0], table[i, 3], table[i, 4]
-            p, before, q = row_dot(values, columns, starts, i, w), u[i], gain * norm * norm
+            p, before, q = row_dot(values, columns, starts, i, w, 0.0, None), u[i], gain * norm**2
             if slope is None:
                 u[i] = min(max(before + (p - y) / (q + 1e-300), table[i, 1]), table[i, 2])
             else:
@@ -78,7 +76,7 @@ def _add_and_dot(
     for k, i in enumerate(rows):
         add_row(v, amounts[k], values, columns, starts, i)
     for k, i in enumerate(rows):
-        dots[k] = row_dot(values, columns, starts, i, v)
+        dots[k] = row_dot(values, columns, starts, i, v, 0.0, None)
 
 
 @compiled
@@ -97,8 +95,7 @@ def _exact_residuals(
 def minimize(f: Objective, w: Array, tol: float) -> tuple[Array, float]:
     """Run the descent from 0. Weights do not tell their slopes, so ``w`` is no help."""
     descent = Descent(f)
-    with meter(np.inf, "Coordinate descent", "pass") as reached:
-        distance = (descent.kinked if f.loss.kink else descent.smooth)(tol, reached)
+    distance = descent.kinked(tol) if f.loss.kink else descent.smooth(tol)
     return descent.w, distance
 
 
@@ -106,37 +103,36 @@ class Descent:
     """The weights w and the slopes u, which start from 0."""
 
     def __init__(self, f: Objective) -> None:
-        self.f, self.rows, self.passes = f, as_rows(f.X), 0.0
+        self.f, self.rows = f, as_rows(f.X)
         low, high = f.loss.kink(f.y) if f.loss.kink else (f.y, f.y)  # a smooth loss needs neither
         self.table = np.column_stack([f.y, low, high, f.norms, f.share / (2 * f.lam)])
         self.y, self.low, self.high = self.table.T[:3]
         self.u, self.w = np.zeros(len(f.y)), np.zeros(f.X.shape[1])
         self.coarse = 1e-3 * np.mean(abs(f.y)) / (f.reach or 1)  # a first target for the sweeps
 
-    def sweep(self, active: Array, target: float, passes: int) -> float:
-        """Run `_sweeps` for at most so many passes, and return its error."""
+    def sweep(self, active: Array, target: float, passes: int) -> tuple[float, float]:
+        """Run `_sweeps` for at most so many passes, and return its error and the passes spent."""
         loss, m = self.f.loss, len(self.u)
         budget = m * min(passes, 1 + _MOST // (1 + len(self.rows[0])))
         slope = None if loss.kink else compiled_slope(loss)
         problem = *self.rows, self.table, slope, loss.smoothness or 0.0
         error, left = _sweeps(*problem, self.w, self.u, active, target, budget)
-        self.passes += (budget - left) / m
-        return error
+        return error, (budget - left) / m
 
-    def smooth(self, tol: float, reached: Callable) -> float:
+    def smooth(self, tol: float) -> float:
         """Descend until w is certified or progress is too slow, and bound its distance."""
         f, active, previous = self.f, np.arange(len(self.u)), np.inf
         self.sweep(active, 0.0, 1)
         target = goal(f, tol, length(self.w)) / 2
-        while True:
-            error, wanted = self.sweep(active, target, 20), goal(f, tol, length(self.w))
+        for _ in progress(count(), 0, "Coordinate descent"):
+            error, wanted = self.sweep(active, target, 20)[0], goal(f, tol, length(self.w))
             distance = certify(f, self.w, f.loss.slope(f.X @ self.w, f.y), wanted)[1]
             if not wanted < distance < previous / (100 if error > target else 2):
-                return distance
+                break
             previous, target = distance, error * wanted / (2 * distance)
-            reached(self.passes)
+        return distance
 
-    def kinked(self, tol: float, reached: Callable) -> float:
+    def kinked(self, tol: float) -> float:
         """The duality gap bounds 2λ‖w - ŵ‖², however nearly dependent the rows may be.
 
         To certify 8 digits, it needs residuals at the kinks that are smaller than the rounding of
@@ -146,11 +142,10 @@ class Descent:
         active, target, slow = np.flatnonzero(usable), self.coarse, False
         rounding = EPS * growth(int(np.diff(self.rows[2]).max()) + 1)
         origin, slopes, inherited, shifted = 0 * self.w, 0 * self.u, 0 * self.u, False
-        for _ in range(min(20 + min(f.X.shape) // 2, 300)):  # about the active-set method's cost
-            before = self.passes
-            self.sweep(active, target, 20)
+        rounds = range(min(20 + min(f.X.shape) // 2, 300))  # about the active-set method's cost
+        for _ in progress(rounds, 0, "Coordinate descent"):
+            slow |= self.sweep(active, target, 20)[1] > 8  # or else sweeps alone are quicker
             free = np.flatnonzero(usable & (self.low < self.u) & (self.u < self.high))
-            slow |= self.passes - before > 8  # or else sweeps alone are quicker
             if slow and 0 < len(free) <= len(self.w):  # any more, and they have not settled
                 self._meet_kinks(free, target / 1e6)
             r, size = f.X @ self.w - self.y, length(self.w)
@@ -171,7 +166,6 @@ class Descent:
             active = np.flatnonzero(usable & (abs(r) <= worst * f.norms))
             floor = max(worst * enough / gap, 0 if shifted else 1e-10 * size)
             target = max(floor, slow * 0.01 * min(worst, target))
-            reached(self.passes)
         else:
             r, noise = f.X @ self.w - self.y, rounding * (f.norms * size + abs(self.y)) + inherited
         gap = self._gap(r, noise + kernel_noise(f, f.share * abs(slopes + self.u) @ f.norms))

@@ -15,9 +15,8 @@ from scipy import sparse
 
 from ..inputs import EPS, Array, dense
 from ..models.losses import Loss
-from ..models.objective import Objective
-from .certificates import certify, exact_gradient, goal, gradient_bound, kernel_noise
 from .newton import with_cholesky, with_conjugate_gradients
+from .objective import Objective, certify, exact_gradient, goal, gradient_bound, kernel_noise
 
 
 def minimize(f: Objective, w: Array, tol: float) -> tuple[Array, float]:

@@ -10,26 +10,27 @@ from functools import cached_property
 
 import numpy as np
 
-from ..inputs import Array, Matrix, dense, length, row_dots, row_norms
-from ..models.objective import Objective
+from ..inputs import EPS, Array, Matrix, dense, length, row_dots, row_norms
 from ..progress import progress
 from . import ridge
-from .certificates import goal
 from .choice import Shape, solve
+from .newton import hessian, inverse
+from .objective import Objective, distance_bound, exact_gradient, goal, growth
 from .row_space import in_row_space, tilt
-from .shared_hessian import SharedHessian
+
+KEEP = 2**24  # more weights than this are not kept, but found again if they are asked for
 
 
 @np.errstate(all="ignore")
 def refit_all(
-    whole: Objective, X: Matrix, y: Array, divisor: int, tol: float, keep: bool
-) -> tuple["Neighbors", float, Array, Array, Array | None]:
+    whole: Objective, X: Matrix, y: Array, divisor: int, tol: float
+) -> tuple["Neighbors", float, Array, Array]:
     """Fit the ``whole`` sample and each neighbor. (X, y) adds any replacements to the sample.
 
-    Returns them and their largest error; each refit's prediction for the row that left, and its
-    distance from the first fit; and their weights, if they were found and there is room to keep.
+    Returns them and their largest error, and then each refit's prediction for the row that left and
+    its distance from the first fit.
     """
-    (m, d), kept = whole.X.shape, None
+    m, d = whole.X.shape
     norms = whole.norms if len(y) == m else np.append(whole.norms, row_norms(X[m:]))
     f = replace(whole, X=X, y=y, share=(np.arange(len(y)) < m) / divisor, norms=norms)
     form = ridge.wide if len(y) == m and (d > m or f.lift) else ridge.tall
@@ -37,7 +38,6 @@ def refit_all(
         w, error, predictions, distances, bounds = form(whole, f, tol)
     else:
         (w, error), (predictions, distances, bounds) = solve(whole, tol), np.full((3, m), np.inf)
-        kept = np.empty((m, d)) if keep else None
     # If rounding has defeated the first fit, then no more is asked of the others.
     neighbors = Neighbors(f, m, w, tol if error <= tol else max(tol, min(10 * error, 1e-4)))
     todo, size = np.flatnonzero(~(done := bounds <= neighbors.goal)), neighbors.size
@@ -46,9 +46,7 @@ def refit_all(
         W, errors = neighbors(block := todo[start : start + size])
         predictions[block], distances[block] = row_dots(dense(X[block]), W), row_norms(W - w)
         error = np.maximum(error, errors.max())
-        if kept is not None:
-            kept[block] = W
-    return neighbors, error, predictions, distances, kept
+    return neighbors, error, predictions, distances
 
 
 class Neighbors:
@@ -58,6 +56,7 @@ class Neighbors:
         self.f, self.m, self.w, self.tol, self.goal = f, m, w, tol, goal(f, tol, length(w))
         in_cache = max(2**15 // len(w) if f.loss.quadratic else 2**17 // m, 32)
         self.size = 1 + min(10**7 // (m * len(w)) if f.loss.kink else in_cache, 2**20 // len(w))
+        self.kept: dict[int, Array] = {}  # the latest neighbors' weights
 
     @np.errstate(all="ignore")
     def __call__(self, block: Array) -> tuple[Array, Array]:
@@ -70,6 +69,9 @@ class Neighbors:
             share, i = self.f.share.copy(), block[j]
             share[i :: self.m], share[i] = share[i], 0
             W[j], errors[j] = solve(replace(self.f, share=share, gram=None), self.tol, self.w)
+        if len(self.kept) * len(self.w) >= KEEP:
+            self.kept.clear()
+        self.kept.update(zip(block, W, strict=True))
         return W, errors
 
     @cached_property
@@ -98,3 +100,68 @@ def _stays_sparse(f: Objective) -> bool:
     """A shared Hessian pays for a dense copy of X, unless X is large in both directions."""
     (rows, d), shape = f.X.shape, Shape(f)
     return not shape.fits or (shape.thin and rows * d > (10**8 if d <= 400 else 2 * 10**6))
+
+
+class SharedHessian:
+    """Steps from w, with the Hessian at w corrected for the rows that leave and join.
+
+    That is a change of rank one, so the Sherman-Morrison formula gives the inverse. A step costs
+    O(d²) for the squared loss, and otherwise O(md). The gradient at each answer certifies it, and
+    a refit that diverges is left uncertified.
+    """
+
+    def __init__(self, f: Objective, m: int, w: Array, tol: float) -> None:
+        self.f, self.m, self.w, self.goal = f, m, w, goal(f, tol, length(w))
+        p = f.X @ w
+        self.slopes, self.bends = f.loss.slope(p, f.y), f.share[0] * f.loss.curvature(p, f.y)
+        self.H = hessian(f.X[:m], self.bends[:m], f.lam)
+        self.H_inverse = inverse(self.H)(np.eye(len(w)))
+        self.pull = f.share * abs(self.slopes) @ f.norms
+        self.base = f.share * self.slopes @ f.X + 2 * f.lam * w
+        self.summed = EPS * growth(m) * self.pull  # the rounding in that gradient
+        if self.summed > 0.1 * f.lam * self.goal:
+            self.base, self.summed = exact_gradient(f, w, self.slopes), 0
+        self.stiffness = f.share @ f.norms**2 * (f.loss.smoothness or 1)
+
+    def __call__(self, own: Array) -> tuple[Array, Array]:
+        f = self.f
+        swaps = [(1, own + self.m)] * (len(f.y) > self.m) + [(-1, own)]  # joins, then leaves
+        updates: list[tuple[Array, Array]] = []  # H⁻¹ becomes H⁻¹ - Σ k·uuᵀ
+        for sign, rows in swaps:
+            u, bend = self._solve(f.X[rows], updates), sign * self.bends[rows]
+            updates.append((u, bend / (1 + bend * np.vecdot(u, f.X[rows]))))
+        G = self.base + sum((s * f.share[0] * self.slopes[i])[:, None] * f.X[i] for s, i in swaps)
+        moves, distances, todo = np.zeros_like(G), np.full(len(G), np.inf), np.arange(len(G))
+        for sweep in range(40):
+            moves[todo] -= self._solve(G, [(u[todo], k[todo]) for u, k in updates])
+            G, bound = self._gradients(moves[todo], [(sign, rows[todo]) for sign, rows in swaps])
+            again = (bound > self.goal) & (bound < (0.7 if sweep > 2 else np.inf) * distances[todo])
+            distances[todo] = bound
+            if not again.any():
+                break
+            todo, G = todo[again], G[again]
+        return self.w + moves, distances
+
+    def _solve(self, G: Array, updates: list[tuple[Array, Array]]) -> Array:
+        steps = G @ self.H_inverse
+        for u, k in updates:
+            steps -= (k * np.vecdot(u, G))[:, None] * u
+        return steps
+
+    def _gradients(self, moves: Array, swaps: list[tuple[int, Array]]) -> tuple[Array, Array]:
+        """Each neighbor's gradient after its move, and the distance that this certifies."""
+        f, m, V, moved = self.f, self.m, self.w + moves, row_norms(moves)
+        G = self.base + (moves @ self.H if f.loss.quadratic else 2 * f.lam * moves)
+        size = max(2**14 // len(V), 64)  # larger temporary arrays cost page faults
+        for start in range(0, 0 if f.loss.quadratic else m, size):
+            X, y, slopes = (a[:m][start : start + size] for a in (f.X, f.y, self.slopes))
+            # These changes are small, and so is the rounding of their sum.
+            G += f.share[0] * ((f.loss.slope(V @ X.T, y) - slopes) @ X)
+        pulls = self.pull + self.stiffness * moved
+        for sign, rows in swaps:
+            x = f.X[rows]
+            change = sign * f.share[0] * f.loss.slope(np.vecdot(V, x), f.y[rows])
+            G += change[:, None] * x
+            pulls += abs(change) * f.reach
+        gradients = row_norms(G) + self.summed + EPS * growth(m) * self.stiffness * moved
+        return G, distance_bound(f, gradients, pulls, row_norms(V))

@@ -5,7 +5,6 @@ Source: Nocedal and Wright, Numerical Optimization (2006), cited through argmin'
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -13,9 +12,8 @@ from numpy.linalg import norm
 from scipy.linalg import lapack
 
 from ..inputs import EPS, Array, length, row_norms
-from ..models.objective import Objective
-from ..progress import meter
-from .certificates import certify, distance_bound, exact_gradient, goal, growth
+from ..progress import progress
+from .objective import Objective, certify, distance_bound, exact_gradient, goal, growth
 
 Inverse: TypeAlias = Callable[[Array], Array]  # multiplication by H⁻¹, or something near it
 # Given the weights, the predictions and the gradient: H⁻¹g, or something near it.
@@ -30,17 +28,15 @@ def newton(
     """Minimize from w in at most so many steps: the weights, and the judge's last bound."""
     p = f.X @ w if w.any() else np.zeros(len(f.y))
     slopes, least, stalls = f.loss.slope(p, f.y), np.inf, 0
-    with meter(np.inf, "Newton's method", "step") as reached:
-        for steps in range(most + 1):
-            g, distance, target = judge(w, slopes)
-            if distance <= target or stalls == 3 or steps == most or not length(g) > 0:
-                break
-            step = -direction(w, p, g)
-            moved, p, slopes = _line_search(f, w, p, g, step)
-            # On a feature in large units even a tiny step matters, so the gain must stall too.
-            tiny, gain = length(moved - w) <= max(1e-3 * target, 1e-13 * length(w)), -g.dot(step)
-            w, least, stalls = moved, min(least, gain), stalls + (tiny and not gain < least / 2)
-            reached(steps)
+    for steps in progress(range(most + 1), 0, "Newton's method"):
+        g, distance, target = judge(w, slopes)
+        if distance <= target or stalls == 3 or steps == most or not length(g) > 0:
+            break
+        step = -direction(w, p, g)
+        moved, p, slopes = _line_search(f, w, p, g, step)
+        # On a feature in large units even a tiny step matters, so the gain must stall too.
+        tiny, gain = length(moved - w) <= max(1e-3 * target, 1e-13 * length(w)), -g.dot(step)
+        w, least, stalls = moved, min(least, gain), stalls + (tiny and not gain < least / 2)
     return w, float(distance)
 
 
@@ -99,31 +95,20 @@ def with_conjugate_gradients(f: Objective, w: Array, tol: float) -> tuple[Array,
 
 def with_cholesky(f: Objective, w: Array, tol: float) -> tuple[Array, float]:
     """Newton's method on dense X. A Hessian serves for as long as it shrinks the gradient fast."""
-    solve: Inverse | None = None
-    last_w, last_g, rows = w, w, len(f.y) if f.loss.quadratic or w.any() else 32 * len(w)
+    solve: Inverse = np.copy
+    previous, rows = 0.0, len(f.y) if f.loss.quadratic or w.any() else 32 * len(w)
 
     def direction(w: Array, p: Array, g: Array) -> Array:
-        nonlocal solve, last_w, last_g, rows
-        if solve is None or length(g) > 0.15 * length(last_g):
+        nonlocal solve, previous, rows
+        if length(g) > 0.15 * previous:
             solve, rows = inverse(_rough_hessian(f, p, rows)), 2 * rows
-        else:
-            solve = partial(_bfgs, solve, w - last_w, g - last_g)
-        last_w, last_g = w, g
+        previous = length(g)
         return solve(g)
 
     w, distance = _to_tolerance(f, w, tol, direction)
     if f.loss.builtin and distance > goal(f, tol, length(w)):
         distance = min(distance, _local_bound(f, w))
     return w, distance
-
-
-def _bfgs(solve: Inverse, step: Array, change: Array, g: Array) -> Array:
-    """``solve(g)``, corrected so that it takes this change in the gradient to this step."""
-    if not (bend := step @ change) > 0:
-        return solve(g)
-    along = step @ g / bend
-    rest = solve(g - along * change)
-    return rest + (along - change @ rest / bend) * step
 
 
 def _rough_hessian(f: Objective, p: Array, rows: int) -> Array:

@@ -15,10 +15,9 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ..inputs import EPS, Array, dense, length, row_dots, row_norms
-from ..models.objective import Objective
-from .certificates import exact_gradient, goal, growth, kernel_noise
 from .choice import solve
 from .newton import cholesky, penalized
+from .objective import Objective, exact_gradient, goal, growth, kernel_noise
 
 
 def tall(whole: Objective, f: Objective, tol: float) -> tuple[Array, float, Array, Array, Array]:
@@ -42,9 +41,7 @@ def tall(whole: Objective, f: Objective, tol: float) -> tuple[Array, float, Arra
         else:
             U_new = f.X[new] @ fit.inverse
             b, e = 1 + s * row_dots(U_new, dense(f.X[new])), s * row_dots(U_new, x)
-            c = np.array([b * r[old] - e * r[new], -rest * r[new] - e * r[old]]) / (
-                rest * b + e * e
-            )
+            c = np.array([b * r[old] - e * r[new], -rest * r[new] - e * r[old]]) / (rest * b + e**2)
             U = c[0, :, None] * U + c[1, :, None] * U_new
             moves[old], reach[old] = row_dots(U, x), abs(c).sum(axis=0) * b / s**0.5
             squares[old] = row_dots(U, U + 2 * apart)
@@ -110,9 +107,7 @@ def wide(whole: Objective, f: Objective, tol: float) -> tuple[Array, float, Arra
     for rows in np.array_split(unsure, 1 + len(unsure) * d // 2**22):
         distances[rows] = row_norms(c[rows, None] * G[rows] @ f.X + apart)
     # Errors of e in the equations Hα = share·y move the weights by at most ‖e‖·gain.
-    gain = (
-        min(1 / (8 * f.lam), length(G.ravel()) / max(1 - length(defects), 1e-300)) ** 0.5 / s**0.5
-    )
+    gain = (min(1 / (8 * f.lam), length(G.ravel()) / max(1 - length(defects), 1e-300)) / s) ** 0.5
     amounts = abs(alpha) @ f.norms + abs(c) * sizes * length(f.norms)
     noise = 2 * EPS * f.reach * length(w) + kernel_noise(f, 2 * f.lam * amounts)
     missed = length(s * (p - f.y) + 2 * f.lam * alpha) + abs(c) * defects + s * m**0.5 * noise

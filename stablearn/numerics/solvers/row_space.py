@@ -4,12 +4,11 @@ from dataclasses import replace
 from typing import cast
 
 import numpy as np
-from scipy.linalg import blas, lapack, solve_triangular
+from scipy.linalg import blas, solve_triangular
 
-from ..inputs import Array, dense, length
-from ..models.objective import Objective
-from .certificates import certify, distance_bound, goal
-from .newton import inverse, penalized, with_cholesky
+from ..inputs import EPS, Array, dense, length
+from .newton import cholesky, inverse, penalized, with_cholesky
+from .objective import Objective, certify, distance_bound, goal
 
 
 def for_ridge(f: Objective, w: Array, tol: float) -> tuple[Array, float]:
@@ -31,17 +30,13 @@ def for_ridge(f: Objective, w: Array, tol: float) -> tuple[Array, float]:
 
 
 def from_gram(f: Objective, w: Array, tol: float) -> tuple[Array, float]:
-    """Take coordinates from a pivoted Cholesky factor of XXᵀ.
+    """Take coordinates from a Cholesky factor of XXᵀ.
 
-    It drops what rounding hides, so the certificate comes from the gradient in X itself.
+    It hides some of X in its rounding, so the certificate comes from the gradient in X itself.
     """
-    factor, order, rank, _ = lapack.dpstrf(f.X @ f.X.T)
-    if rank:
-        Z, amounts, triangle = np.empty((len(f.y), rank)), np.zeros(len(f.y)), factor[:rank, :rank]
-        Z[order - 1] = np.triu(factor[:rank]).T
-        v, _ = with_cholesky(replace(f, X=Z), np.zeros(rank), tol / 2)
-        amounts[order[:rank] - 1] = solve_triangular(triangle, v, check_finite=False)
-        w = amounts @ f.X
+    factor = cholesky(penalized(f.X @ f.X.T, EPS * f.reach**2))
+    v, _ = with_cholesky(replace(f, X=np.ascontiguousarray(factor.T)), np.zeros(len(f.y)), tol / 2)
+    w = solve_triangular(factor, v, check_finite=False) @ f.X
     return w, certify(f, w, f.loss.slope(f.X @ w, f.y), goal(f, tol, length(w)))[1]
 
 

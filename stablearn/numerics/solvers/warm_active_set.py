@@ -1,32 +1,15 @@
-"""The active-set method on many problems at once, and on only the rows that matter."""
+"""The active-set method from a good start, on only the rows that are near their kinks."""
 
 from collections.abc import Callable
 from functools import cache
 
 import numpy as np
 
-from ..compiling import in_place
 from ..inputs import EPS, Array, length, row_norms
-from ..models.objective import Objective
-from ..sums import exact_combination
-from .active_set import Kinks, Point, Space, as_kinks, descend, finish, steps_at_once, workspace
+from ..vectors import exact_combination
+from .active_set import Kinks, Point, as_kinks, finish, solve_each
 from .dual import Descent
-
-
-def solve_each(stack: Kinks, points: Point) -> Array:
-    """Move each of a stack of points to its problem's minimizer, and bound the distances left."""
-    distances, shape = np.empty(len(stack.X)), stack.X.shape[1:]
-    _solve_each(stack, points, workspace(*shape), steps_at_once(*shape), distances)
-    return distances
-
-
-@in_place
-def _solve_each(stack: Kinks, points: Point, space: Space, steps: int, distances: Array) -> None:
-    (X, t, low, high, norms, fixed, gamma, lift), (w, a, pinned) = stack, points
-    for n in range(len(X)):
-        problem = Kinks(X[n], t[n], low[n], high[n], norms[n], fixed[n], gamma, lift)
-        space.tally.refreshes = 0
-        distances[n] = descend(problem, Point(w[n], a[n], pinned[n]), space, steps, np.bool_(0))
+from .objective import Objective
 
 
 def screen(f: Objective, w: Array, tol: float) -> tuple[Array, float]:

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from numpy.linalg import norm
 
-from ..data.best import Best, NoBestWeights
+from ..data.best import Best
 from ..data.distributions import Distribution, Finite
 from ..inputs import Array, Matrix, as_weights, count, positive
 from ..models.losses import Loss, LossLike, get_loss
@@ -28,7 +28,7 @@ from ..optimizers.gd import gd
 from ..optimizers.rlm import rlm
 from ..optimizers.running import Run
 from ..progress import progress
-from ..solvers.certificates import TOL, certified
+from ..solvers.objective import TOL, certified
 from .estimates import Estimate
 from .learner import Learner, check_repeatable
 from .trials import Trials
@@ -246,13 +246,7 @@ def _measure(D: Distribution, problem: Problem, iterates: Array) -> Array:
 
 def _least_risk(D: Distribution, loss: Loss, given: Any, reached: float) -> float:
     if given is None:
-        try:
-            return D.best(loss, None).risk
-        except NoBestWeights:
-            raise NoBestWeights(
-                "no weights are best, as the risk keeps falling when ‖w‖ grows: give least_risk, "
-                "which is 0 for the logistic loss on separable data"
-            ) from None
+        return D.best(loss, None).risk
     if not (isinstance(given, numbers.Real) and math.isfinite(given)):
         raise ValueError(f"least_risk must be a finite number, not {given!r}")
     if float(given) > reached + 1e-9 * abs(D.risk(np.zeros(D.d), loss)):

@@ -54,11 +54,10 @@ class Expectations:
 
     def __repr__(self) -> str:
         def show(value: Fraction | float) -> str:
-            short = isinstance(value, Fraction) and value.denominator < 10**12
-            noise = ROUNDING * abs(float(self.true_risk)) if isinstance(value, float) else 0
-            return (
-                str(value) if short else f"≈{float(value) if abs(float(value)) > noise else 0:.5g}"
-            )
+            if isinstance(value, Fraction) and value.denominator < 10**12:
+                return str(value)
+            noise = ROUNDING * abs(float(self.true_risk)) * isinstance(value, float)
+            return f"≈{float(value) if abs(float(value)) > noise else 0:.5g}"
 
         return f"Expectations(gap={show(self.gap)}, stability={show(self.stability)})"
 

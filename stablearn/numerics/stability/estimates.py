@@ -1,7 +1,8 @@
 """Measured numbers that say how far they can be trusted."""
 
 import math
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -56,7 +57,7 @@ class Estimate:
     values: Array
     confidence: float = 0.95
     _: KW_ONLY
-    extremes: Array = field(default_factory=lambda: np.empty(0))
+    extremes: Any = ()
     jump: float | None = None
     rounding: float = 0.0
 
@@ -65,12 +66,8 @@ class Estimate:
         values = as_targets(self.values, n, "values")
         check_confidence(self.confidence)
         size = float(abs(values).max())
-        vars(self).update(
-            values=values,
-            extremes=np.asarray(self.extremes, dtype=float),
-            jump=(size or 1.0) if self.jump is None else self.jump,
-            rounding=max(self.rounding, ROUNDING * size),
-        )
+        jump = (size or 1.0) if self.jump is None else self.jump
+        vars(self).update(values=values, jump=jump, rounding=max(self.rounding, ROUNDING * size))
 
     @property
     def mean(self) -> float:
@@ -101,7 +98,7 @@ class Estimate:
         """The distance e from the mean to the upper (1) or the lower (-1) end."""
         from scipy.special import stdtrit
 
-        n, d, far = len(self.values), self.values - self.mean, self.extremes - self.mean
+        n, d, far = len(self.values), self.values - self.mean, np.subtract(self.extremes, self.mean)
         t2 = stdtrit(n - 1, (1 + self.confidence) / 2) ** 2
         if (spread := abs(d).max()) <= self.rounding:  # no event was seen
             return float(max(spread, abs(far).max(initial=self.jump or 0) * t2 / (n + t2)))
@@ -133,7 +130,7 @@ class Estimate:
         return replace(
             self,
             values=self.values - other.values,
-            extremes=self.extremes - other.extremes if paired else np.empty(0),
+            extremes=np.subtract(self.extremes, other.extremes) if paired else (),
             jump=max(self.jump or 0, other.jump or 0),
             rounding=max(self.rounding, other.rounding),
         )

@@ -1,9 +1,9 @@
 """What changes when one training example is left out or replaced."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
-from typing import Any, Literal, TypeAlias
+from functools import cache, cached_property, partial
+from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
@@ -13,14 +13,11 @@ from ..models.losses import get_loss
 from ..models.predictors import Model, as_model, predict, score
 from ..models.problem import Problem, checked
 from ..progress import progress
-from ..solvers.certificates import TOL, certified
-from ..solvers.neighbors import refit_all
+from ..solvers.neighbors import KEEP, refit_all
+from ..solvers.objective import TOL, certified, objective_of
 from .algorithms import RLM
 from .estimates import LowerEstimate
 from .learner import Algorithm, Learner, check_margins, check_repeatable
-
-_KEEP = 2**24  # more weights than this are not kept, but recomputed if they are asked for
-_Models: TypeAlias = Callable[[Iterable[int | None]], Iterator[Model]]  # None stands for S itself
 
 
 def neighbor(m: int, i: int | None, replacing: bool) -> Array:
@@ -36,23 +33,18 @@ def _refit(problem: Problem, X: Matrix, y: Array, train: Callable[..., Model]) -
     """
     m, loss = problem.m, problem.loss
 
-    def models(indices: Iterable[int | None]) -> Iterator[Model]:
-        for i in indices:
-            rows = neighbor(m, i, replacing=len(y) > m)
-            yield train(X[rows], y[rows])
+    def fit(i: int | None) -> Model:
+        rows = neighbor(m, i, replacing=len(y) > m)
+        return train(X[rows], y[rows])
 
-    w = next(models([None]))
-    losses, distances = np.empty(m), None if callable(w) else np.empty(m)
-    kept = None if callable(w) or m * problem.d > _KEEP else np.empty((m, problem.d))
-    for i, other in enumerate(models(progress(range(m), m, "Refitting"))):
-        losses[i] = score(other, X[i : i + 1], y[i : i + 1], loss)[0]
-        if distances is not None:
-            distances[i] = np.linalg.norm(other - w)
-        if kept is not None:
-            kept[i] = other
-    model = next(models([None]))  # again, since an estimator may be refitted in place
+    w, losses, distances = fit(None), np.empty(m), np.empty(m)
+    refit = fit if callable(w) or m * problem.d > KEEP else cache(fit)
+    for i in progress(range(m), m, "Refitting"):
+        losses[i] = score(other := refit(i), X[i : i + 1], y[i : i + 1], loss)[0]
+        distances[i] = np.nan if callable(w) else np.linalg.norm(other - w)
+    model = refit(None)  # again, since an estimator may be refitted in place
     changes = losses - score(model, problem.X, problem.y, loss)
-    return Refits(model, losses, changes, None, distances, problem, (X, y), kept, models)
+    return Refits(model, losses, changes, None, distances, problem, (X, y), refit)
 
 
 def leave_one_out(
@@ -183,11 +175,10 @@ class Refits:
     losses: Array
     loss_changes: Array
     converged: bool | None
-    _distances: Array | None
+    _distances: Array
     _problem: Problem
     _examples: tuple[Matrix, Array]  # the sample, then any replacements
-    _kept: Array | None
-    _models: _Models  # trains again
+    _refit: Callable[[int | None], Model]  # A(S⁽ⁱ⁾), or A(S) for None
 
     @property
     def w(self) -> Array:
@@ -198,10 +189,8 @@ class Refits:
     def weights(self) -> Array:
         """An m × d array whose row i is A(S⁽ⁱ⁾)."""
         m, d = len(self.losses), len(self.w)
-        if self._kept is not None:
-            return self._kept
         check_memory((m, d), "The weights of all refits")
-        return np.fromiter(self._models(progress(range(m), m, "Refitting")), (float, (d,)), m)
+        return np.fromiter(map(self._refit, progress(range(m), m, "Refitting")), (float, (d,)), m)
 
     @property
     def distances(self) -> Array:
@@ -239,30 +228,29 @@ class Refits:
         if X is not None or y is not None:
             X, y = self._problem.encode(X, y)
             points, labels = stack_rows(points, X), np.concatenate([labels, y])
-        moved = abs(self.loss_changes) if self._distances is None else self._distances
+        moved = abs(self.loss_changes) if callable(self.model) else self._distances
         chosen = np.sort(np.argsort(-moved, kind="stable")[: count(neighbors, "neighbors")])
-        models = self._models(chosen) if self._kept is None else self._kept[chosen]
-        before = score(next(self._models([None])), points, labels, loss)
+        before = score(self._refit(None), points, labels, loss)
         found = abs(self.loss_changes).max()
-        for model in progress(models, len(chosen), "Searching"):
-            found = max(found, abs(score(model, points, labels, loss) - before).max())
-        next(self._models([None]))  # an estimator refitted in place is shared with ``self.model``
+        for i in progress(chosen, len(chosen), "Searching"):
+            found = max(found, abs(score(self._refit(i), points, labels, loss) - before).max())
+        self._refit(None)  # an estimator refitted in place is shared with ``self.model``
         return LowerEstimate(found * self._moved)
 
     @property
     def _moved(self) -> bool:
         """False if the refits differ from A(S) only by rounding, which varies between machines."""
-        return self._distances is None or self._distances.max() > ROUNDING * length(self.model)
+        return callable(self.model) or self._distances.max() > ROUNDING * length(self.model)
 
     def _of_weights(self, value: Any) -> Array:
-        if self._distances is None:
+        if callable(self.model):
             raise ValueError("the algorithm returns a predictor, not weights: use loss_changes")
         return value
 
     def __repr__(self) -> str:
         change = self.loss_changes.mean() * self._moved + 0.0
         text = f"Refits(m={len(self.losses)}, mean loss change={change:.3g}"
-        if self._distances is not None:
+        if not callable(self.model):
             text += f", max distance={self.output_stability():.3g}"
         return text + (")" if self.converged is None else f", converged={self.converged})")
 
@@ -272,8 +260,7 @@ def _measure(
 ) -> Refits:
     """Take the fast path for RLM. Check any other algorithm, and refit it from nothing."""
     m, loss, tol = problem.m, problem.loss, positive(tol, "tol")
-    if algorithm is None:
-        return _refit_rlm(problem, X, y, divisor, problem.lam, tol)
+    algorithm = RLM(loss, problem.lam) if algorithm is None else algorithm
     if isinstance(algorithm, RLM) and get_loss(algorithm.loss) is loss:
         return _refit_rlm(problem, X, y, divisor, float(algorithm.lam), tol)
     if len(y) == divisor == m:
@@ -296,34 +283,25 @@ def _refit_rlm(
     problem: Problem, X: Matrix, y: Array, divisor: int, lam: float, tol: float
 ) -> Refits:
     """`_refit` for RLM, whose refits start from A(S) and share their work, a block at a time."""
-    m, loss, is_sparse = problem.m, problem.loss, sparse.issparse(X)
-    # A feature that is zero in every example has weight 0 in every refit.
-    used = (
-        np.flatnonzero(np.bincount(np.append(X.indices, 0))) if is_sparse else np.arange(problem.d)
-    )
-    Z = X[:, used] if is_sparse and len(used) < problem.d else X
-    Z = Z.toarray() if is_sparse and 5 * Z.nnz > len(y) * len(used) else Z
-    whole = replace(problem.as_objective(), X=Z if len(y) == m else Z[:m], lam=lam)
-    keep = m * problem.d <= _KEEP and not is_sparse
-    refit, error, predictions, distances, kept = refit_all(whole, Z, y, divisor, tol, keep)
-    v, stride, converged = refit.w, min(refit.size, 16), certified(error, tol)
+    m, loss, Z, used = problem.m, problem.loss, X, np.arange(problem.d)
+    if sparse.issparse(X):  # a feature that is zero in every example has weight 0 in every refit
+        used = np.flatnonzero(np.bincount(np.append(X.indices, 0)))
+        Z = X[:, used] if len(used) < problem.d else X
+        Z = Z.toarray() if 5 * Z.nnz > len(y) * len(used) else Z
+    whole = replace(objective_of(problem), X=Z if len(y) == m else Z[:m], lam=lam)
+    neighbors, error, predictions, distances = refit_all(whole, Z, y, divisor, tol)
+    v, stride, converged = neighbors.w, min(neighbors.size, 16), certified(error, tol)
 
-    def widened(weights: Array) -> Array:
+    def refit(i: int | None) -> Array:
+        if i is not None and i not in neighbors.kept:  # a closed form has found no weights yet
+            errors = neighbors(np.arange(i, min(i + stride, m)))[1]
+            certified(errors.max() if converged else 0, tol)
         w = np.zeros(problem.d)
-        w[used] = weights
+        w[used] = v if i is None else neighbors.kept[i]
         return w
-
-    @lru_cache(1)
-    def block(start: int) -> Array:
-        V, errors = refit(np.arange(start, min(start + stride, m)))
-        certified(errors.max() if converged else 0, tol)  # a closed form has found no weights yet
-        return V
-
-    def models(indices: Iterable[int | None]) -> Iterator[Array]:
-        return (widened(v if i is None else block(i - i % stride)[i % stride]) for i in indices)
 
     losses = loss(predictions, problem.y)
     changes, moves = losses - loss(before := whole.X @ v, problem.y), predictions - before
     lost = abs(changes) < 1e-9 * abs(losses)  # the subtraction has few digits left, but moves do
     changes[lost] = (loss.slope(before + moves / 2, problem.y) * moves)[lost]
-    return Refits(widened(v), losses, changes, converged, distances, problem, (X, y), kept, models)
+    return Refits(refit(None), losses, changes, converged, distances, problem, (X, y), refit)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -10,43 +9,37 @@ from scipy import sparse
 from ..data.distributions import Distribution, Finite
 from ..inputs import Array, Matrix, row_norms
 from ..models.losses import LossLike, get_loss
-from ..models.objective import Objective
 from ..models.predictors import Model, as_model, predict, score
 from ..progress import progress
 from ..solvers.batches import solve_batch
-from ..solvers.certificates import TOL, certified
-from ..solvers.neighbors import Neighbors
+from ..solvers.neighbors import KEEP
+from ..solvers.objective import TOL, certified
 from .algorithms import RLM, scoring_loss
 from .estimates import Estimate
 from .learner import Algorithm, Learner, check_margins, check_repeatable
 from .trials import Batch, Trials
 
 TEST_EXAMPLES = 1000
-_KEEP = 2**24  # more weights than this are not kept
 
 
-class _Results(NamedTuple):
-    table: Array  # for each trial: training risk, true risk, loss change and distance, or NaN
-    weights: Array | None
-    error: float  # a bound on the fits' distances from their minimizers
+def _run(trials: Trials, learner: Learner, batch: Batch) -> Array:
+    """Train on each sample S; then on S⁽ⁱ⁾, and see how much worse the model does on zᵢ.
 
-
-def _run(trials: Trials, learner: Learner, batch: Batch) -> _Results:
-    """Train on each sample S; then on S⁽ⁱ⁾, and see how much worse the model does on zᵢ."""
-    m, loss, rows, table, weights = trials.m, trials.loss, np.arange(trials.m), [], []
+    A trial's row holds its training risk, true risk, loss change, distance, the error of its fits
+    and its weights, with NaN for what it lacks.
+    """
+    m, loss, rows, table = trials.m, trials.loss, np.arange(trials.m), []
     for t, (X, y), positions in zip(batch.numbers, batch.samples(), batch.positions, strict=True):
         model = _train(trials, learner, t, X[rows], y[rows])
         losses, risk = score(model, X[:m], y[:m], loss), _true_risk(trials, model, t)
-        changes: list = []
+        w, changes = np.full(trials.D.d, np.nan) if callable(model) else model, []
         for new, i in enumerate(positions[: trials.replacements], m):
             swapped = np.where(rows == i, new, rows)
             other = _train(trials, learner, t, X[swapped], y[swapped])
-            distance = np.nan if callable(model) else np.linalg.norm(other - model)
-            changes.append((score(other, X[[i]], y[[i]], loss)[0] - losses[i], distance))
-        table.append([losses.mean(), risk, *np.mean(changes or [[np.nan] * 2], axis=0)])
-        weights.append(model)
-    keep = trials.n * trials.D.d <= _KEEP and not any(map(callable, weights))
-    return _Results(np.array(table), np.array(weights, dtype=float) if keep else None, 0.0)
+            distance = np.nan if callable(model) else np.linalg.norm(other - w)
+            changes.append([score(other, X[[i]], y[[i]], loss)[0] - losses[i], distance])
+        table.append(np.r_[losses.mean(), risk, np.mean(changes or [[np.nan] * 2], axis=0), 0, w])
+    return np.array(table, dtype=float)
 
 
 def monte_carlo(
@@ -109,16 +102,16 @@ def monte_carlo(
     if isinstance(algorithm, RLM) and not sparse.issparse(getattr(plan.D, "X", None)):
         run, size = partial(_run_rlm, plan, algorithm), min(256, 2**17 // (plan.m * plan.D.d) or 1)
     batches = [range(start, min(start + size, plan.n)) for start in range(0, plan.n, size)]
-    jobs = map(delayed(lambda numbers: run(plan.draw(numbers))), batches)
+    width = 5 + plan.D.d * (plan.n * plan.D.d <= KEEP)
+    jobs = map(delayed(lambda numbers: run(plan.draw(numbers))[:, :width].copy()), batches)
     results = [*progress(Parallel(n_jobs, return_as="generator")(jobs), len(batches), "Sampling")]
     stressed, scale = plan.stressed(_checked_model(plan, learner))
-    tables, weights, errors = zip(*results, run(stressed), strict=True)
-    certified(max(errors), TOL)
-
-    training, true, changes, distances = np.concatenate(tables).T
+    table = np.vstack([*results, run(stressed)[:, :width]])
+    (training, true, changes, distances, errors), W = table[:, :5].T, table[: plan.n, 5:]
+    certified(errors.max(), TOL)
     if np.isnan([training, true]).any():
         raise ValueError("the loss is NaN on some sample")
-    kept = None if any(W is None for W in weights) else np.concatenate(weights[:-1])
+    kept = W if W.size and not np.isnan(W).any() else None
     reach = 1.0 if kept is None else row_norms(kept).max() or 1.0
     mean = partial(plan.estimate, randomized=learner.randomized)
     stability = None if np.isnan(changes).any() else mean(changes, scale)
@@ -209,39 +202,20 @@ def _true_risk(trials: Trials, model: Model, trial: int) -> float:
     return float(score(model, *trials.examples(TEST_EXAMPLES, trial, 2), loss).mean())
 
 
-def _run_rlm(trials: Trials, rlm: RLM, batch: Batch) -> _Results:
+def _run_rlm(trials: Trials, rlm: RLM, batch: Batch) -> Array:
     """`_run` for RLM on dense data, with all the samples of the batch solved together."""
     m, n, D, loss = trials.m, len(batch.numbers), trials.D, trials.loss
-    X, y, table = batch.X.reshape(n, -1, D.d), batch.y.reshape(n, -1), np.full((n, 4), np.nan)
-    W, error = solve_batch(X[:, :m], y[:, :m], get_loss(rlm.loss), float(rlm.lam))
+    X, y, table = batch.X.reshape(n, -1, D.d), batch.y.reshape(n, -1), np.full((n, 5), np.nan)
+    solve, changes = partial(solve_batch, loss=get_loss(rlm.loss), lam=float(rlm.lam)), []
+    W, table[:, 4] = solve(X[:, :m], y[:, :m])
     losses = loss((X[:, :m] @ W[..., None])[..., 0], y[:, :m])
-    table[:, 0] = losses.mean(axis=1)
-    if D.knows_risk(W[0], loss):
-        table[:, 1] = D.risks(W, loss)
-    else:
-        table[:, 1] = [_true_risk(trials, w, t) for w, t in zip(W, batch.numbers, strict=True)]
-    if trials.replacements:
-        V, refit_error = _refit_rlm(rlm, X, y, W, batch.positions)
-        old = np.arange(n)[:, None], batch.positions
-        table[:, 2] = (loss(np.vecdot(V, X[old]), y[old]) - losses[old]).mean(axis=1)
-        table[:, 3], error = row_norms(V - W[:, None]).mean(axis=1), max(error, refit_error)
-    return _Results(table, W if trials.n * D.d <= _KEEP else None, error)
-
-
-def _refit_rlm(rlm: RLM, X: Array, y: Array, W: Array, positions: Array) -> tuple[Array, float]:
-    """The weights for each trial and each of its replacements."""
-    loss, lam, m = get_loss(rlm.loss), float(rlm.lam), X.shape[1] - positions.shape[1]
-    V, error = np.empty((*positions.shape, X.shape[2])), 0.0
-    if positions.shape[1] > 15:  # then it pays to share work between a sample's refits
-        for n, at in enumerate(positions):
-            rows = np.r_[np.roll(np.arange(m), -at[0]), m : m + len(at)]  # replaced ones first
-            f = Objective(X[n, rows], y[n, rows], loss, lam, (rows < m) / m, row_norms(X[n, rows]))
-            V[n], bounds = Neighbors(f, m, W[n], TOL)(np.arange(len(at)))
-            error = max(error, bounds.max())
-        return V, error
-    for j, at in enumerate(positions.T):
-        X_swapped, y_swapped, old = X[:, :m].copy(), y[:, :m].copy(), (np.arange(len(X)), at)
-        X_swapped[old], y_swapped[old] = X[:, m + j], y[:, m + j]
-        V[:, j], bound = solve_batch(X_swapped, y_swapped, loss, lam)
-        error = max(error, bound)
-    return V, error
+    for new, at in enumerate(batch.positions.T[: trials.replacements], m):
+        X_swapped, y_swapped, old = X[:, :m].copy(), y[:, :m].copy(), (np.arange(n), at)
+        X_swapped[old], y_swapped[old] = X[:, new], y[:, new]
+        V, error = solve(X_swapped, y_swapped)
+        changes.append([loss(np.vecdot(V, X[old]), y[old]) - losses[old], row_norms(V - W)])
+        table[:, 4] = np.maximum(table[:, 4], error)
+    table[:, 0], table.T[2:4] = losses.mean(axis=1), np.mean(changes, 0) if changes else np.nan
+    each = map(partial(_true_risk, trials), W, batch.numbers)
+    table[:, 1] = D.risks(W, loss) if D.knows_risk(W[0], loss) else list(each)
+    return np.hstack([table, W])

@@ -18,18 +18,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .. import inputs
 from ..data.distributions import Distribution, Finite
-from ..inputs import (
-    ROUNDING,
-    Array,
-    Matrix,
-    as_features,
-    as_signs,
-    as_targets,
-    check_memory,
-    count,
-    stack_rows,
-)
+from ..inputs import ROUNDING, Array, Matrix, check_memory, count, stack_rows
 from ..models.losses import Loss
 from ..models.predictors import Model, predict
 from .estimates import Estimate, check_confidence
@@ -119,16 +110,17 @@ class Trials:
 
     def _lane_0(self, numbers: range) -> Iterator[np.random.Generator]:
         """One generator, set to each trial in turn: far quicker than making new ones."""
-        rng, counter = self.stream(0, 0)(), [0, 0, 0, 0]
-        state = dict[str, Any](rng.bit_generator.state)
-        state |= {"state": {"counter": counter, "key": self.key.tolist()}, "buffer": [0] * 4}
-        for counter[3] in numbers:
+        rng = self.stream(0, 0)()
+        state: Any = rng.bit_generator.state
+        for state["state"]["counter"][3] in numbers:
             rng.bit_generator.state = state
             yield rng
 
     def _checked(self, X: Any, y: Any) -> tuple[Matrix, Array]:
         """A user's own distribution may draw anything."""
-        X, _ = as_features(X)
+        X, _ = inputs.as_features(X)
         if self.loss.classification:
-            return X, y if (np.abs(y) == 1).all() else as_signs(y, len(y), np.array([0, 1]))[0]
-        return X, as_targets(y, X.shape[0])
+            return X, y if (np.abs(y) == 1).all() else inputs.as_signs(y, len(y), np.array([0, 1]))[
+                0
+            ]
+        return X, inputs.as_targets(y, X.shape[0])

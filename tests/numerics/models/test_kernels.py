@@ -104,7 +104,7 @@ def test_what_is_not_a_kernel_is_refused(kernel, message, data):
 
 
 def test_a_huge_matrix_is_refused_with_its_size():
-    with pytest.raises(ValueError, match="100000 x 100000 array of 74.5 GiB"):
+    with pytest.raises(ValueError, match="100000 x 100000; the limit is 10000"):
         sl.KernelProblem(np.ones(100_000), np.ones(100_000))
 
 

@@ -1,7 +1,6 @@
 """One battery for every method and model."""
 
 import _thread
-import contextlib
 import signal
 import threading
 import tracemalloc
@@ -170,7 +169,7 @@ def test_ctrl_c_stops_a_run_that_would_take_days(method, model, data, interrupti
 def test_steps_that_cost_every_weight_report_their_progress_often(batch, step, monkeypatch):
     """Batches do, and so does shrinking so fast that a sparse loop cannot put it off."""
     reports = []
-    monkeypatch.setattr(running, "meter", lambda *_: contextlib.nullcontext(reports.append))
+    monkeypatch.setattr(running, "progress", lambda points, *_: reports.extend(points) or reports)
     problem = sl.Problem(sparse.eye_array(3, 10**6), [1, 2, 3], lam=1)
     sl.sgd(problem, step=step, steps=700 // batch**3, batch=batch, every=10**6)
     assert len(reports) > 1

@@ -11,7 +11,7 @@ from numpy.linalg import norm
 from scipy import sparse
 
 import stablearn as sl
-from stablearn.numerics.sums import exact_combination
+from stablearn.numerics.vectors import exact_combination
 
 ROWS, LABELS = np.array([[0.3, 0.1], [0.7, -0.9], [0.1, 0.6]]), np.array([1.0, -1, 1])
 

@@ -11,7 +11,7 @@ from sklearn.linear_model import RidgeCV
 
 import stablearn as sl
 from stablearn.numerics.solvers import neighbors, ridge
-from stablearn.numerics.solvers.certificates import goal
+from stablearn.numerics.solvers.objective import goal, objective_of
 from tests.numerics.precise import precise_minimizer
 from tests.numerics.solvers.test_routes import in_other_units
 
@@ -27,8 +27,8 @@ def test_bounds_hold_in_any_units(form, m, rows, d):
         both = in_other_units(rng, rows, d, "squared")
         X, y, lam = both.X, both.y, both.lam
         whole = sl.Problem(X[:m], y[:m], "squared", lam)
-        f = replace(both.as_objective(), share=(np.arange(rows) < m) / (m - (rows == m)))
-        v, error, predictions, distances, bounds = form(whole.as_objective(), f, 1e-8)
+        f = replace(objective_of(both), share=(np.arange(rows) < m) / (m - (rows == m)))
+        v, error, predictions, distances, bounds = form(objective_of(whole), f, 1e-8)
         wanted = goal(f, 1e-8, norm(v))
         assert norm(v - precise_minimizer(whole, v)) <= error / 1e-8 * wanted
         for i in np.flatnonzero(bounds <= wanted):

@@ -10,8 +10,8 @@ from scipy import sparse
 import stablearn as sl
 from stablearn.numerics.inputs import dense
 from stablearn.numerics.solvers import active_set, batches, interior, neighbors
-from stablearn.numerics.solvers.certificates import goal
 from stablearn.numerics.solvers.choice import ROUTES, Shape, follow
+from stablearn.numerics.solvers.objective import goal, objective_of
 from tests.numerics.precise import precise_minimizer
 
 SMOOTH, KINKED = ["squared", "logistic", "huber"], ["hinge", "absolute"]
@@ -33,7 +33,7 @@ CASES = [(method, loss) for method, losses in METHODS.items() for loss in losses
 @np.errstate(all="ignore")
 def alone(method, problem):
     """The weights, their bound, and whether that counts as converged."""
-    f, route = problem.as_objective(), next(r for r in ROUTES if r.method == method)
+    f, route = objective_of(problem), next(r for r in ROUTES if r.method == method)
     f = replace(f, gram=dense(f.X @ f.X.T)) if method == "row_space.for_ridge" else f
     w, distance = follow(route, f, np.zeros(problem.d), 1e-8)
     return w, distance, distance <= goal(f, 1e-8, norm(w))
@@ -120,7 +120,7 @@ def test_the_table_s_first_choice_is_enough(shape, density, loss, lam, first, da
     X, y = data(*shape)
     X *= (np.random.default_rng(1).random(shape) < density) / (density * shape[1]) ** 0.5
     problem = sl.Problem(X if density == 1 else sparse.csr_array(X), y, loss, lam)
-    assert next(r.method for r in ROUTES if r.suits(Shape(problem.as_objective()))) == first
+    assert next(r.method for r in ROUTES if r.suits(Shape(objective_of(problem)))) == first
     assert alone(first, problem)[2]
 
 
@@ -131,7 +131,7 @@ def test_refits_and_batches_need_no_fallback(loss, shape, data, monkeypatch):
     swapped = [np.where(np.arange(m) == i, m + i, np.arange(m)) for i in range(m)]
     truth = np.array([sl.rlm(sl.Problem(X[rows], y[rows], loss, 1)).w for rows in swapped])
     w = sl.rlm(sl.Problem(X[:m], y[:m], loss, 1)).w
-    f = replace(sl.Problem(X, y, loss, 1).as_objective(), share=(np.arange(2 * m) < m) / m)
+    f = replace(objective_of(sl.Problem(X, y, loss, 1)), share=(np.arange(2 * m) < m) / m)
     for module in neighbors, batches:
         monkeypatch.setattr(module, "solve", None)
     for W, errors in (
@@ -168,7 +168,7 @@ def test_the_interior_method_finds_the_kinks_of_raw_pixels(loss, monkeypatch):
     """The active-set method would also finish from a poor start, so allow it only a few steps."""
     rng = np.random.default_rng(0)
     problem = sl.Problem(rng.integers(256, size=(700, 150)), rng.choice([-1, 1], 700), loss, 0.01)
-    first = next(r.method for r in ROUTES if r.suits(Shape(problem.as_objective())))
+    first = next(r.method for r in ROUTES if r.suits(Shape(objective_of(problem))))
 
     def briefly(problem, point):
         return active_set.descend(problem, point, active_set.workspace(700, 150), 20, False)
@@ -189,7 +189,7 @@ def test_refits_on_the_nearest_rows_notice_a_far_row_that_crosses(loss, data, mo
     X[300:] *= 30  # each replacement moves the weights a long way
     swapped = [np.where(np.arange(300) == i, 300 + i, np.arange(300)) for i in range(20)]
     truth = [sl.rlm(sl.Problem(X[rows], y[rows], loss, 1e-3)).w for rows in swapped]
-    f = replace(sl.Problem(X, y, loss, 1e-3).as_objective(), share=(np.arange(600) < 300) / 300)
+    f = replace(objective_of(sl.Problem(X, y, loss, 1e-3)), share=(np.arange(600) < 300) / 300)
     monkeypatch.setattr(neighbors, "solve", None)
     W, errors = neighbors.Neighbors(f, 300, np.zeros(2), 1e-8)(np.arange(20))
     assert errors.max() <= 1e-8 and norm(W - truth, axis=1).max() <= 2e-8

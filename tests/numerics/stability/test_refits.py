@@ -72,7 +72,8 @@ def test_wide_sparse_refits(loss, data):
 def test_weights_that_were_not_kept_are_recomputed(monkeypatch, data):
     problem = sl.Problem(*data(10, 3))
     expected = sl.leave_one_out(problem).weights
-    monkeypatch.setattr("stablearn.numerics.stability.refits._KEEP", 0)
+    for module in "stability.refits", "solvers.neighbors":
+        monkeypatch.setattr(f"stablearn.numerics.{module}.KEEP", 0)
     assert_allclose(sl.leave_one_out(problem).weights, expected)
     assert_allclose(sl.leave_one_out(problem, lambda X, y: sl.RLM()(X, y)).weights, expected)
 

@@ -1,18 +1,42 @@
-"""What the three methods need of a model, and how linear and kernel models provide it."""
+"""What the three methods need of a model, and how each kind of model provides it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.linalg import norm
 from scipy import sparse
+from scipy.linalg.blas import daxpy, dgemm, dsyrk
 
-from ..inputs import Array, length
+from ..compiling import as_rows, compiled_slope
+from ..inputs import Array, dense, length
+from ..models.network import Network
 from ..models.problem import Problem
+from ..solvers.objective import objective_of
+from .loops import dense_steps, network_steps, sparse_steps
 
 BLOWN_UP = 1000  # a gradient this many times its natural size means divergence
 WORK = 2**26  # so many multiplications take well under a second, after which Ctrl-C is noticed
+_BLOCK = 64  # examples whose steps the network takes together
+
+
+class Point(NamedTuple):
+    """The weights after so many steps, which cost so many single-example gradients."""
+
+    steps: int
+    gradients: int
+    w: Array
+
+
+def engine_for(problem: Any) -> "Engine":
+    """The engine that trains this problem."""
+    if isinstance(problem, Problem):
+        return LinearEngine(problem)
+    if isinstance(problem, Network):
+        return NetworkEngine(problem)
+    raise TypeError(f"expected a Problem, KernelProblem or Network, not {type(problem).__name__}")
 
 
 class Engine(ABC):
@@ -71,7 +95,7 @@ class LinearEngine(Engine):
         self.loss = problem.loss
         self.loss.check_early(problem.y)
         self.bend, self.smooth = _curvature(problem)
-        self.objective = problem.as_objective()  # as the certificates take it
+        self.objective = objective_of(problem)  # as the certificates take it
 
     def _pass(self, w: Array, X: Any, y: Array) -> tuple[Array, Array]:
         slopes = self.loss.slope(X @ w, y)
@@ -104,9 +128,6 @@ class LinearEngine(Engine):
     @cached_property
     def _loop(self) -> Callable[..., None]:
         """The loop that suits the data and the loss, given both. GD never needs it."""
-        from ..compiling import as_rows, compiled_slope  # numba loads only when it is needed
-        from .loops import dense_steps, sparse_steps
-
         X, y, slope = self.problem.X, self.problem.y, compiled_slope(self.loss)
         loop, X = (sparse_steps, as_rows(X)) if sparse.issparse(X) else (dense_steps, X)
         return partial(loop if slope else loop.py_func, X, y, slope or self._slope, self.lam)
@@ -135,7 +156,73 @@ def _curvature(problem: Problem) -> tuple[float, bool]:
             slopes = loss.slope(np.linspace(-reach, reach, 513)[:, None], labels)
             if abs(slopes).max() < BLOWN_UP * (abs(slopes[128:385]).max() or np.inf):
                 break
-    fine, coarse, whole = (
-        float(np.diff(slopes[::n], axis=0).max()) * 256 / (n * reach) for n in (1, 4, 512)
-    )
-    return (fine, True) if fine <= 1.5 * coarse else (4 * whole, False)
+    fine, coarse, whole = (np.diff(slopes[::n].T).max() * 256 / (n * reach) for n in (1, 4, 512))
+    return (float(fine), True) if fine <= 1.5 * coarse else (4 * float(whole), False)
+
+
+class NetworkEngine(Engine):
+    """Exact steps on the network, a block of examples at a time.
+
+    Nearly all the work is in the first layer, and a step adds to it a multiple of xδᵀ. So within a
+    block it stays of the form c·W + b·drift + Σₛ aₛxₛδₛᵀ, and its product with a new x needs only
+    xᵀW, xᵀdrift and the inner products <x, xₛ>. Matrix products give these for the whole block, and
+    one more brings the layer up to date at its end. They all use SciPy's BLAS, whose threads would
+    contend with NumPy's.
+    """
+
+    problem: Network
+    max_batch = 2**10  # beyond this, the plain step is all matrix products
+
+    def smoothness(self, whole: bool = False) -> float:
+        """Not a bound: the curvature at the start, from the softmax through each layer."""
+        net = self.problem
+        square = np.mean(net.norms**2) if whole else net.norms.max() ** 2
+        first = (square + 1) * norm(net.layers(net.start).W2, 2) ** 2 / 16
+        return float((net.hidden / 4 + 1 + first) / min(len(net.classes), 4) + 2 * self.lam)
+
+    def _pass(self, w: Array, X: Any, y: Array) -> tuple[Array, None]:
+        return self.problem.risk_gradient(w, X, y), None
+
+    def blown_up(self, w: Array, start: Array) -> bool:
+        """The loss's gradient is bounded by the layers' inputs, unless the weights are huge."""
+        inputs = self.problem.norms.max() + self.problem.hidden**0.5
+        return bool(2 * self.lam * (norm(w) - BLOWN_UP * norm(start)) > BLOWN_UP * inputs)
+
+    def chunk(self, batch: int, eta: float) -> int:
+        return max(1, _BLOCK * min(64, WORK // self.problem.d + 1) // batch)
+
+    def steps(self, w: Array, rows: Array, etas: Array, at: Any, weights: Any, total: Any) -> None:
+        size = max(1, _BLOCK // rows.shape[1])
+        for start in range(0, len(etas), size):
+            part = slice(start, start + size)
+            share = None if weights is None else weights[part]
+            self._block(w, rows[part].ravel(), etas[part], at, share, total)
+
+    def _block(self, w: Array, rows: Array, etas: Array, at: Any, weights: Any, total: Any) -> None:
+        net = self.problem
+        split = (net.n_features + 1) * net.hidden
+        X = dense(net.X[rows]).T  # transposes are in the column order that BLAS reads
+
+        def seen_by(v: Array) -> tuple[Array, Array]:
+            """The first layer's outputs on this block, and the second layer itself."""
+            W1, b1, _, _ = net.layers(v)
+            return dgemm(1.0, W1.T, X).T + b1, v[split:]
+
+        def update(v: Array, c: float, b: float, moves: Array) -> None:
+            """The first layer of v becomes c·v + b·drift + Σₛ xₛ·movesₛᵀ."""
+            W1, b1, _, _ = net.layers(v)
+            dgemm(1.0, moves.T, X, c, W1.T, trans_b=True, overwrite_c=True)
+            b1[:] = c * b1 + moves.sum(axis=0)
+            if at is not None:
+                daxpy(self.full_pass(at)[0][:split], v[:split], a=b)
+
+        gram = dsyrk(1.0, X, trans=True).T if len(etas) > 1 else np.empty((0, 0))
+        reduction = [None] * 3 if at is None else (seen_by(at), *seen_by(self.full_pass(at)[0]))
+        second = None if total is None else total[split:]
+        back, now, summed = out = np.zeros((len(rows), net.hidden)), *np.zeros((2, len(rows) + 2))
+        y = net.y[rows]
+        network_steps(*seen_by(w), gram, y, self.lam, etas, *reduction, weights, second, out)
+        if total is not None:
+            daxpy(w[:split], total[:split], a=summed[-2])
+            update(total, 1.0, summed[-1], summed[:-2, None] * back)
+        update(w, now[-2], now[-1], now[:-2, None] * back)

@@ -1,17 +1,53 @@
-"""Bounds on the distance to the minimizer, which allow for rounding to first order.
+"""The objective as the solvers take it, and certificates of the distance to its minimizer.
 
-The objective is 2λ-strongly convex, so ‖w - ŵ‖ ≤ ‖gradient‖/(2λ). The gradient is a sum over
-the examples. Adding n terms in turn can lose n·EPS/2 of their total size, and on tied rows, whose
-errors do not cancel, it does lose a good part of that.
+It is 2λ-strongly convex, so ‖w - ŵ‖ ≤ ‖gradient‖/(2λ). A certificate adds the effect of rounding,
+to first order. The gradient is a sum over the examples. Adding n terms in turn can lose n·EPS/2 of
+their total size, and on tied rows, whose errors do not cancel, it does lose a good part of that.
 """
 
 import warnings
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from ..inputs import EPS, Array, length
-from ..models.objective import Objective
+import numpy as np
+
+from ..inputs import EPS, Array, Matrix, length
+from ..models.losses import Loss
+from ..models.problem import Problem
 
 TOL = 1e-8
+
+
+@dataclass(frozen=True)
+class Objective:
+    """Σᵢ shareᵢ·φ(<w, xᵢ>, yᵢ) + λ‖w‖² on checked data."""
+
+    X: Matrix
+    y: Array
+    loss: Loss
+    lam: float
+    share: Array
+    norms: Array  # of the rows of X
+    lift: float = 0.0  # if X factors a kernel matrix, the fraction by which its diagonal was raised
+    gram: Array | None = None  # and that matrix, if the shares are equal
+
+    @cached_property
+    def reach(self) -> float:
+        """The largest ‖xᵢ‖."""
+        return float(self.norms.max())
+
+    @cached_property
+    def natural_size(self) -> float:
+        """The ‖w‖ that predicts numbers of the labels' size, or less if the penalty forbids it."""
+        pull = np.mean(abs(self.loss.slope(np.zeros_like(self.y), self.y)) * self.norms)
+        return min(pull / (2 * self.lam), (np.mean(abs(self.y)) or 1) / self.reach) if pull else 1.0
+
+
+def objective_of(problem: Problem) -> Objective:
+    """The problem in this form, with equal shares."""
+    X, y, share = problem.X, problem.y, np.full(problem.m, 1 / problem.m)
+    return Objective(X, y, problem.loss, problem.lam, share, problem.norms, *problem._factored)
 
 
 class ConvergenceWarning(UserWarning):
@@ -28,12 +64,8 @@ class ConvergenceWarning(UserWarning):
 def certified(error: float, tol: float) -> bool:
     """Whether ``error`` is within ``tol``, with a warning if not."""
     if not error <= tol:
-        warnings.warn(
-            f"the weights are certified only to {error:.0e}, not {tol:g}: "
-            "rescale the data, or raise lam or tol",
-            ConvergenceWarning,
-            stacklevel=3,
-        )
+        message = f"the weights are certified only to {error:.0e}, not {tol:g}"
+        warnings.warn(f"{message}: rescale the data, or raise lam or tol", ConvergenceWarning, 3)
     return bool(error <= tol)
 
 
@@ -105,6 +137,6 @@ def gradient_bound(
 
 def exact_gradient(f: Objective, w: Array, slopes: Array) -> Array:
     """The gradient at w, with next to no error from its sum."""
-    from ..sums import exact_combination  # numba loads only when it is needed
+    from ..vectors import exact_combination  # numba loads only when it is needed
 
     return exact_combination(f.share * slopes, f.X)[0] + 2 * f.lam * w

@@ -32,7 +32,8 @@ def _run(trials: Trials, learner: Learner, batch: Batch) -> Array:
     for t, (X, y), positions in zip(batch.numbers, batch.samples(), batch.positions, strict=True):
         model = _train(trials, learner, t, X[rows], y[rows])
         losses, risk = score(model, X[:m], y[:m], loss), _true_risk(trials, model, t)
-        w, changes = np.full(trials.D.d, np.nan) if callable(model) else model, []
+        w = np.full(trials.D.d, np.nan) if callable(model) else model
+        changes: list = []
         for new, i in enumerate(positions[: trials.replacements], m):
             swapped = np.where(rows == i, new, rows)
             other = _train(trials, learner, t, X[swapped], y[swapped])

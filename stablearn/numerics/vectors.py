@@ -89,8 +89,9 @@ def fetch_ahead(
     i, d = rows[min(t + 6, len(rows) - 1)], values.shape[-1]
     first = i * d if starts is None else np.int64(starts[i])
     stop = first + d if starts is None else np.int64(starts[i + 1])
-    for k in range(first, min(stop + 7, first + 256), 8):
+    for k in range(first, min(stop + 7, first + 256), 16):
         prefetch(values, k)
+        prefetch(values, k + 8)
         prefetch(columns, k)
     prefetch(starts, rows[min(t + 12, len(rows) - 1)])
     prefetch(y[i:], 0)
@@ -141,15 +142,13 @@ def exact_combination(c: Array, X: Matrix) -> Array:
     array([1.])
     """
     sums = np.zeros((4, X.shape[1]))
-    _combine(*as_rows(X), c, *sums)
+    _combine(*as_rows(X), c, sums)
     return sums[:2]
 
 
 @in_place
-def _combine(
-    values: Array, columns: Any, starts: Array, c: Array,
-    sums: Array, sizes: Array, fractions: Array, scales: Array,
-) -> None:  # fmt: skip
+def _combine(values: Array, columns: Any, starts: Array, c: Array, out: Array) -> None:
+    sums, sizes, fractions, scales = out[0], out[1], out[2], out[3]
     for i in range(len(c)):
         first, factor = starts[i], c[i]
         for at in range(first, starts[i + 1] if factor else first):

@@ -189,17 +189,10 @@ class NetworkEngine(Engine):
         return bool(2 * self.lam * (norm(w) - BLOWN_UP * norm(start)) > BLOWN_UP * inputs)
 
     def chunk(self, batch: int, eta: float) -> int:
-        return max(1, _BLOCK * min(64, WORK // self.problem.d + 1) // batch)
+        return max(1, _BLOCK // batch)
 
     def steps(self, w: Array, rows: Array, etas: Array, at: Any, weights: Any, total: Any) -> None:
-        size = max(1, _BLOCK // rows.shape[1])
-        for start in range(0, len(etas), size):
-            part = slice(start, start + size)
-            share = None if weights is None else weights[part]
-            self._block(w, rows[part].ravel(), etas[part], at, share, total)
-
-    def _block(self, w: Array, rows: Array, etas: Array, at: Any, weights: Any, total: Any) -> None:
-        net = self.problem
+        net, rows = self.problem, rows.ravel()
         split = (net.n_features + 1) * net.hidden
         X = dense(net.X[rows]).T  # transposes are in the column order that BLAS reads
 

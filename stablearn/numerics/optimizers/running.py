@@ -122,11 +122,9 @@ def run(
             raise error
     result = Run(point.w.copy(), trace, eta, cache(partial(verdict, point.w, final=True)))
     if tol is not None and not result.converged:
-        message = (
-            f"after {result.passes:g} passes {name} is certified only to {result.distance:.0e}, "
-            f"on weights of length {length(result.w):.0e}: allow more passes, or use rlm"
-        )
-        warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        got = f"{result.distance:.0e}, on weights of length {length(result.w):.0e}"
+        message = f"after {result.passes:g} passes {name} is certified only to {got}"
+        warnings.warn(f"{message}: allow more passes, or use rlm", ConvergenceWarning, stacklevel=3)
     return result
 
 

@@ -154,9 +154,7 @@ def values_at(rule: Callable[[Any], Any], t: Array, what: str) -> Array:
     if values.shape != t.shape:
         values = np.vectorize(rule, otypes=[float])(t.astype(int))
     if not 0 <= values.min() <= values.max() < np.inf:
-        bad = np.flatnonzero(~((values >= 0) & (values < np.inf)))[0]
-        raise ValueError(
-            f"{what} must be finite and not negative, but at t = {t.flat[bad]:.0f} it is "
-            f"{values.flat[bad]}"
-        )
+        bad = np.argmin((values >= 0) & (values < np.inf))
+        found = f"at t = {t.flat[bad]:.0f} it is {values.flat[bad]}"
+        raise ValueError(f"{what} must be finite and not negative, but {found}")
     return values

@@ -71,10 +71,7 @@ class Trace:
             if point.steps >= last.steps:
                 break
         if not abs(point.w - last.w).max() <= 1e-9 * abs(last.w).max():
-            raise ValueError(
-                "this run cannot be repeated to measure it, because its data, step function or "
-                "weights have changed since: run it again with keep=True"
-            )
+            raise ValueError("the data, step or weights have changed: run again with keep=True")
 
     @property
     def steps(self) -> Array:
@@ -123,10 +120,7 @@ class Trace:
     @cached_property
     def _minimizer(self) -> Array:
         if not isinstance(self._problem, Problem):
-            raise ValueError(
-                "a network has no certified minimizer to compare with: use rho2, or "
-                "measure(function) with a reference point of your own"
-            )
+            raise ValueError("a network has no certified minimizer: use rho2, or measure(function)")
         return rlm(self._problem).w
 
     @cached_property

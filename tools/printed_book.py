@@ -27,6 +27,13 @@ def adapt(app: Sphinx, doctree: nodes.document, docname: str) -> None:
         # Only chapters are numbered, since a number like 13.2 always belongs to a source.
         numbered = page["docname"].startswith(("book/lecture", "book/paper", "book/practice"))
         page.insert(0, _latex(rf"\setcounter{{secnumdepth}}{{{0 if numbered else -1}}}"))
+        formulas = {name for formula in page.findall(nodes.math_block) for name in formula["ids"]}
+        for target in list(page.findall(nodes.target)):
+            # Sphinx takes such a name for a formula's, and writes no label.
+            name = target.get("refid", "")
+            if name.startswith("equation-") and name not in formulas:
+                label = rf"\phantomsection\label{{\detokenize{{{page['docname']}:{name}}}}}"
+                target.parent.insert(target.parent.index(target), _latex(label))
     results = _having("sl-folded", doctree)
     for fold in _having("sl-evidence", doctree):
         # A fold opens with its title, which the box inside it repeats.

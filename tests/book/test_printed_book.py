@@ -19,6 +19,8 @@ CELLS = [
     new_code_cell("theory.symmetry.tucked"),
     new_code_cell("from IPython.display import Markdown\nfrom stablearn.theory import display"),
     new_code_cell("Markdown(display.erratum(theory.printed_swap))"),
+    new_code_cell("Markdown(display.erratum(theory.printed_update))"),
+    new_markdown_cell("See [its fault](a.ipynb#cell-id=equation-6-as-printed-erratum)."),
     new_markdown_cell("## Exercise 1: add\n\nUse [the definition](a.ipynb#cell-id=definition-1)."),
     new_markdown_cell("## Solutions\n\n### Solution to exercise 1\n\nIt is two."),
 ]

@@ -27,7 +27,7 @@ def verify(options: argparse.Namespace) -> int:
         row = {"topic": result.topic, "name": result.name}
         rows.append(row | {"status": status, "steps": steps, "axioms": axioms})
         if not options.json:
-            length = f"{steps:3} steps" if steps else ""
+            length = f"{steps:3} step{'s' * (steps > 1)}" if steps else ""
             assumed = f"  (axiom: {', '.join(axioms)})" if axioms else ""
             print(f"{status:8} {length:9}  {result.name}{assumed}", flush=True)
     if options.json:

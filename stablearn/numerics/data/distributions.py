@@ -10,17 +10,7 @@ from numpy.linalg import norm
 from scipy import sparse
 
 from .. import inputs
-from ..inputs import (
-    ROUNDING,
-    Array,
-    Matrix,
-    check_memory,
-    count,
-    dense,
-    is_text,
-    positive,
-    row_norms,
-)
+from ..inputs import ROUNDING, Array, Matrix, check_memory, count, dense, positive, row_norms
 from ..models.losses import Loss, LossLike, get_loss
 from ..models.predictors import NOT_MARGINS, Model, as_model, predict, score
 from ..solvers.choice import solve
@@ -171,19 +161,14 @@ class Finite(Distribution):
         # As given, since a float cannot hold every fraction.
         exact = not sparse.issparse(X) and np.asarray(X).dtype == object
         self.given_X = np.array(X) if exact else self.X
-        self.given_y = inputs.as_column(y, self.size).copy()
+        self.given_y = y = inputs.as_column(y, self.size).copy()
         self.given_odds = np.ones(self.size) if probabilities is None else np.array(probabilities)
-        self.y = (
-            self.given_y if is_text(self.given_y) else inputs.as_targets(self.given_y, self.size)
-        )
+        self.y = y if inputs.is_text(y) else inputs.as_targets(y, self.size)
         odds = inputs.as_targets(self.given_odds, self.size, "probabilities")
         if probabilities is not None and (odds.min() < 0 or abs(odds.sum() - 1) > 1e-6):
-            raise ValueError(
-                "probabilities must be nonnegative and sum to 1; "
-                f"the least is {odds.min():g} and the sum is {odds.sum():g}"
-            )
+            raise ValueError(f"probabilities must be nonnegative and sum to 1, not {odds}")
         self.probabilities = odds / odds.sum()
-        self._cumulative = None if probabilities is None else np.cumsum(self.probabilities)
+        self._sums = None if probabilities is None else np.cumsum(self.probabilities)
 
     @property
     def max_norm(self) -> float:
@@ -194,14 +179,10 @@ class Finite(Distribution):
         check_memory((m, -(-self.X.size // self.size)), "The sample")  # sparse: only the nonzeros
 
     def draw(self, m: int, rng: np.random.Generator) -> tuple[Matrix, Array]:
-        return self.pick(rng.random(m))
-
-    def pick(self, u: Array) -> tuple[Matrix, Array]:
-        """The examples that the uniform numbers ``u`` in [0, 1) stand for."""
-        if self._cumulative is None:
-            rows = (u * self.size).astype(np.intp)
+        if (sums := self._sums) is None:
+            rows = (rng.random(m) * self.size).astype(np.intp)
         else:
-            rows = self._cumulative.searchsorted(u * self._cumulative[-1], side="right")
+            rows = sums.searchsorted(rng.random(m) * sums[-1], side="right")
         return self.X[rows] if sparse.issparse(self.X) else self.X.take(rows, 0), self.y[rows]
 
     def for_loss(self, loss: Loss) -> Self:
@@ -217,7 +198,7 @@ class Finite(Distribution):
 
     def risk(self, w: Any, loss: LossLike = "squared") -> float:
         loss = get_loss(loss)
-        model = as_model(w, loss, np.unique(self.y) if is_text(self.y) else None)
+        model = as_model(w, loss, np.unique(self.y) if inputs.is_text(self.y) else None)
         if model is w and loss.classification:
             p = predict(model, self.X)
             if 0 <= p.min() < 0.5 < p.max() <= 1 and (p % 1).any():

@@ -1,7 +1,6 @@
 """What a learning algorithm returns, as a model that a loss can score."""
 
 from fractions import Fraction
-from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -52,25 +51,18 @@ def _margin(classifier: Any, by_sign: bool, classes: Array | None) -> Model:
     own = np.asarray(classifier.classes_)
     signs, coded = as_signs(own, len(own), name="the classifier's classes_")
     if coded is not None and is_text(coded) and not np.array_equal(coded, np.asarray(classes)):
-        raise ValueError(
-            f"either of the classifier's classes {own.tolist()} could stand for +1: "
-            "train it on the labels -1 and +1 that it is given"
-        )
+        raise ValueError(f"either of {own} could stand for +1: train on the -1 and +1 given to you")
     if by_sign:  # its labels, since it may put its threshold elsewhere
         return lambda X: np.where(classifier.predict(X) == own[-1], signs[-1], signs[0])
     if hasattr(classifier, "decision_function"):
         return lambda X: signs[-1] * classifier.decision_function(X)
     if hasattr(classifier, "predict_proba"):
-        return partial(_log_odds, classifier, signs)
-    raise ValueError(
-        f"this loss needs a margin, but {type(classifier).__name__} has neither decision_function "
-        "nor predict_proba: score its labels with the zero-one loss"
-    )
+        return lambda X: _log_odds(np.asarray(classifier.predict_proba(X), dtype=float), signs)
+    raise ValueError(f"{classifier!r} gives no margins or probabilities: use the zero-one loss")
 
 
 @np.errstate(divide="ignore")
-def _log_odds(classifier: Any, signs: Array, X: Matrix) -> Array:
-    chances = np.asarray(classifier.predict_proba(X), dtype=float)
+def _log_odds(chances: Array, signs: Array) -> Array:
     return np.log(chances @ (signs > 0)) - np.log(chances @ (signs < 0))
 
 
@@ -93,8 +85,5 @@ def score(model: Model, X: Matrix, y: Array, loss: Loss) -> Array:
     """The model's loss on each example."""
     losses = loss(p := predict(model, X), y)
     if loss.classification and (np.isinf(p) & np.isinf(losses)).any():
-        raise ValueError(
-            f"the classifier gives a label probability 0, so its {loss.name} loss is infinite: "
-            "use the zero-one loss, or audit, which clips probabilities"
-        )
+        raise ValueError("a true label got probability 0, an infinite loss: use zero-one, or audit")
     return check_finite(losses, "the loss")

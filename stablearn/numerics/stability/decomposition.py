@@ -8,7 +8,6 @@ w_T the optimizer's output,
 
 import inspect
 import math
-import numbers
 from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
@@ -29,8 +28,8 @@ from ..optimizers.rlm import rlm
 from ..optimizers.running import Run
 from ..progress import progress
 from ..solvers.objective import TOL, certified
-from .estimates import Estimate
-from .learner import Learner, check_repeatable
+from .estimates import Estimate, measured
+from .learner import Learner, check
 from .trials import Trials
 
 
@@ -102,14 +101,12 @@ def decompose(
         return _path(learner(problem, stream=plan.stream(trial, 1)), problem)
 
     (stressed, scale), recorded, tables = plan.stressed(inside.w), [], []
-    batches = chain((plan.draw(range(t, t + 1)) for t in range(plan.n)), [stressed])
-    for batch in progress(batches, plan.n + 1, "Sampling"):
-        for trial, (X, y) in zip(batch.numbers, batch.samples(), strict=True):
-            steps, iterates = train(X, y, trial)
-            recorded.append(steps)
-            tables.append(_measure(D, Problem(X, y, loss, lam), iterates))
-    if not learner.holds_generator:
-        check_repeatable(lambda X, y: train(X, y)[1][-1], *plan.draw(range(2)).samples())
+    for t, X, y, _ in chain(map(plan.draw, progress(range(plan.n), plan.n, "Sampling")), stressed):
+        steps, iterates = train(X, y, t)
+        recorded.append(steps)
+        tables.append(_measure(D, Problem(X, y, loss, lam), iterates))
+    S, T = ((X, y) for _, X, y, _ in map(plan.draw, range(2)))
+    check(lambda X, y: train(X, y)[1][-1], S, T, margins=False, repeat=not learner.holds_generator)
     alike = all(np.array_equal(steps, recorded[0]) for steps in recorded)
     table = np.array(tables if alike else [rows[[0, -1]] for rows in tables])
     ball, steps = float(radius or norm(inside.w)), recorded[0] if alike else None
@@ -181,12 +178,8 @@ class Decomposition:
     @property
     def steps(self) -> Array:
         """The numbers of steps that `after` accepts: the points of the optimizer's trace."""
-        if self._steps is None:
-            raise ValueError(
-                "only the end of training was measured: the optimizer must return a run of gd, "
-                "sgd or svrg whose length is the same on every sample (so without tol)"
-            )
-        return self._steps
+        reason = "only the end of training was measured: return a run of fixed length (no tol)"
+        return measured(self._steps, reason)
 
     def after(self, steps: int) -> "Decomposition":
         """The decomposition had the same runs been stopped earlier.
@@ -197,11 +190,7 @@ class Decomposition:
             The number of steps, which must have been recorded.
         """
         if count(steps, "steps", 0) not in self.steps:
-            recorded = np.array2string(self.steps, separator=", ", threshold=6)
-            raise ValueError(
-                f"step {steps} was not recorded, only {recorded}: "
-                "run the optimizer for longer, or change its `every`"
-            )
+            raise ValueError(f"step {steps} was not recorded (see .steps): change passes or every")
         kept, earlier = self.steps.searchsorted(steps, side="right"), copy(self)
         earlier._end_with(self._table[:, : 1 + kept], self.steps[:kept])
         return earlier
@@ -219,10 +208,8 @@ def _optimizer(optimizer: Any) -> Learner:
         learner = Learner(optimizer)
         inspect.signature(optimizer).bind(None, **({"rng": None} if learner.randomized else {}))
     except TypeError:
-        raise TypeError(
-            "an optimizer is a function of one Problem, such as gd or "
-            f"lambda problem, rng: sgd(problem, passes=5, rng=rng), not {optimizer!r}"
-        ) from None
+        example = "gd, or lambda problem, rng: sgd(problem, passes=5, rng=rng)"
+        raise TypeError(f"an optimizer is a function of one Problem, such as {example}") from None
     return learner
 
 
@@ -238,8 +225,7 @@ def _path(result: Any, problem: Problem) -> tuple[Array | None, Array]:
 def _measure(D: Distribution, problem: Problem, iterates: Array) -> Array:
     """L_D(w), L_S(w), ‖w - ŵ‖², F(w) and ‖w‖², in a row for ŵ and then for each iterate."""
     W = np.vstack([rlm(problem).w, iterates])
-    blocks = np.array_split(W, min(len(W), 1 + len(W) * problem.m // 2**16))
-    fit = np.concatenate([problem.loss(V @ problem.X.T, problem.y).mean(axis=1) for V in blocks])
+    fit = Finite(problem.X, problem.y).risks(W, problem.loss)
     away, size = np.vecdot(W - W[0], W - W[0]), np.vecdot(W, W)
     return np.column_stack([D.risks(W, problem.loss), fit, away, fit + problem.lam * size, size])
 
@@ -247,10 +233,8 @@ def _measure(D: Distribution, problem: Problem, iterates: Array) -> Array:
 def _least_risk(D: Distribution, loss: Loss, given: Any, reached: float) -> float:
     if given is None:
         return D.best(loss, None).risk
-    if not (isinstance(given, numbers.Real) and math.isfinite(given)):
-        raise ValueError(f"least_risk must be a finite number, not {given!r}")
-    if float(given) > reached + 1e-9 * abs(D.risk(np.zeros(D.d), loss)):
-        raise ValueError(f"least_risk is {given:g}, but some weights have risk {reached:g}")
+    if not -math.inf < float(given) <= reached + 1e-9 * abs(D.risk(np.zeros(D.d), loss)):
+        raise ValueError(f"least_risk must be the least, but some weights have risk {reached:g}")
     return float(given)
 
 
@@ -266,9 +250,9 @@ def _limit(D: Distribution, loss: Loss, lam: float) -> Best:
     gain = max(0, D.risk(0 * free.w, loss) - free.risk)
     if (longest := min(float(norm(free.w)), math.sqrt(gain / lam))) == 0:
         return free
-    found = minimize_scalar(
-        lambda share: D.best(loss, share * longest).risk + lam * (share * longest) ** 2,
-        bounds=(0, 1),
-        options={"xatol": 1e-12},
-    )
-    return D.best(loss, found.x * longest)
+
+    def objective(radius: float) -> float:
+        return D.best(loss, radius).risk + lam * radius**2
+
+    found = minimize_scalar(objective, bounds=(0, longest), options={"xatol": 1e-12 * longest})
+    return D.best(loss, found.x)

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from ..data.distributions import Finite
-from ..inputs import ROUNDING, Array, count, dense
+from ..inputs import ROUNDING, Array, check_finite, count, dense
 from ..models.losses import Loss, LossLike
 from ..models.predictors import as_model, holds_fractions, predict
 from ..progress import progress
 from .algorithms import as_fraction, scoring_loss
-from .learner import Algorithm, Learner, check_margins, check_repeatable
+from .learner import Algorithm, Learner, check
 
 MAX_SAMPLES = 100_000
 MAX_TERMS = 5_000_000  # samples × positions × replacements
@@ -122,22 +122,16 @@ def exact_expectations(
     loss, samples = scoring_loss(algorithm, loss), _indices(distribution, m)
     k = distribution.size
     if k * samples.size > MAX_TERMS:
-        raise ValueError(
-            f"{k}^{m} samples, each with {m * k} neighbors, make more than {MAX_TERMS:,} terms; "
-            "use monte_carlo"
-        )
+        raise ValueError(f"{k}^{m} samples have over {MAX_TERMS:,} neighbors: use monte_carlo")
     X, y, p = _support(distribution.for_loss(loss))
     predictions = partial(_predictions, learner, X, loss)
     first, last = ((X[rows], y[rows]) for rows in samples[[0, -1]])
-    check_margins(predictions, *last, loss)
-    check_repeatable(predictions, first, last)
-    table = np.empty((len(samples), k), dtype=object)  # table[S, z] = ℓ(A(S), z)
-    for n, rows in enumerate(progress(samples, len(samples), "Enumerating")):
-        table[n] = _losses(predictions(X[rows], y[rows]), y, loss)
-    exact = all(isinstance(value, numbers.Rational) for value in table.flat)
-    if not exact and not np.isfinite(table.astype(float)).all():
-        raise ValueError("the loss is NaN or infinite on some sample")
-    table = _fractions(table) if exact else np.vectorize(Fraction)(table.astype(float))
+    check(predictions, first, last, loss.classification, repeat=True)
+    fits = (predictions(X[rows], y[rows]) for rows in progress(samples, k**m, "Enumerating"))
+    table = np.array([_losses(fit, y, loss) for fit in fits], object)  # table[S, z] = ℓ(A(S), z)
+    if not (exact := all(isinstance(value, numbers.Rational) for value in table.flat)):
+        table = check_finite(table.astype(float), "the loss")
+    table = np.frompyfunc(Fraction, 1, 1)(table)
 
     chance, s = p[samples].prod(axis=1), np.arange(len(samples))
     training = _total(chance * table[s[:, None], samples].sum(axis=1)) / m
@@ -186,10 +180,7 @@ def _indices(distribution: Finite, m: int) -> Array:
         raise TypeError("only a Finite distribution can be enumerated; use monte_carlo")
     k = distribution.size
     if m * math.log(max(k, 1.01)) > math.log(MAX_SAMPLES + 0.5):
-        raise ValueError(
-            f"{k}^{m} samples of {m} examples are too many to enumerate: "
-            f"the limit is {MAX_SAMPLES:,}; use monte_carlo"
-        )
+        raise ValueError(f"{k}^{m} samples are over the limit of {MAX_SAMPLES:,}: use monte_carlo")
     return np.array(list(product(range(k), repeat=m)))
 
 

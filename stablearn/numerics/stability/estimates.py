@@ -152,6 +152,13 @@ def check_confidence(confidence: float) -> None:
         raise ValueError(f"confidence must lie between 0 and 1, such as 0.95, not {confidence!r}")
 
 
+def measured(value: Any, reason: str) -> Any:
+    """A part of a result, or the ``reason`` why it is missing (None) as an error."""
+    if value is None:
+        raise ValueError(reason)
+    return value
+
+
 class LowerEstimate(float):
     """The largest value that a search found. The supremum that it estimates may be far larger.
 

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
 from ..inputs import Array, Matrix
-from ..models.losses import Loss
 from ..models.predictors import NOT_MARGINS
 
 Algorithm: TypeAlias = Callable[..., Any]
@@ -31,10 +30,7 @@ class Learner:
     def __init__(self, algorithm: Any) -> None:
         self.algorithm = algorithm.fit if hasattr(algorithm, "fit") else algorithm
         if not callable(self.algorithm) or inspect.isclass(algorithm):
-            raise TypeError(
-                "an algorithm is a function of (X, y), such as RLM('squared', 0.1), "
-                f"or an estimator, such as Ridge(), not {algorithm!r}"
-            )
+            raise TypeError(f"give a function of (X, y) or a model like Ridge(), not {algorithm!r}")
         self.randomized = "rng" in inspect.signature(self.algorithm).parameters
         self.clones = inspect.ismethod(self.algorithm) and self.algorithm.__name__ == "fit"
         held = _reachable(self.algorithm)
@@ -74,24 +70,24 @@ class Learner:
         return self.unseeded(*data, rng=rng) if changed else result
 
 
-def check_repeatable(predictions: Callable[..., Array], first: Sample, second: Sample) -> None:
-    """Refuse an algorithm whose ``predictions(X, y)`` depend on what it was trained on before."""
-    once, _, again = (np.array(predictions(*sample), float) for sample in (first, second, first))
+def check(outputs: Callable[..., Array], S: Sample, T: Sample, margins: bool, repeat: bool) -> None:
+    """Try an algorithm on two samples. ``outputs(X, y)`` trains it, and predicts at fixed points.
+
+    If they should be ``margins``, refuse probabilities, which stay in [0, 1] when the labels are
+    reversed. If they should ``repeat``, refuse an answer on S that changes after a fit on T.
+    """
+    once, p, again = (np.array(outputs(X.copy(), y.copy()), float) for X, y in (S, T, S))
+    if margins and 0 <= p.min() <= p.max() <= 1:
+        q = outputs(T[0].copy(), -T[1])
+        if 0 <= q.min() <= q.max() <= 1 and abs(p + q - 1).mean() < abs(p - q).mean():
+            raise ValueError(NOT_MARGINS)
     size = abs(once[np.isfinite(once)]).max(initial=0)
-    if not np.allclose(once, again, rtol=0, atol=1e-6 * size):
+    if repeat and not np.allclose(once, again, rtol=0, atol=1e-6 * size):
         raise ValueError(
             "the algorithm gave two answers on the same sample, so it remembers earlier calls or "
             "draws its own random numbers: build its model afresh in each call, and take any "
             "random numbers from a parameter named rng"
         )
-
-
-def check_margins(predictions: Callable[..., Array], X: Matrix, y: Array, loss: Loss) -> None:
-    """Refuse probabilities. Unlike margins, they stay in [0, 1] when the labels are reversed."""
-    if loss.classification and 0 <= (p := predictions(X, y)).min() <= p.max() <= 1:
-        q = predictions(X, -y)
-        if 0 <= q.min() <= q.max() <= 1 and abs(p + q - 1).mean() < abs(p - q).mean():
-            raise ValueError(NOT_MARGINS)
 
 
 def _clone(estimator: Any) -> Any:

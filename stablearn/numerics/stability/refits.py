@@ -17,7 +17,7 @@ from ..solvers.neighbors import KEEP, refit_all
 from ..solvers.objective import TOL, certified, objective_of
 from .algorithms import RLM
 from .estimates import LowerEstimate
-from .learner import Algorithm, Learner, check_margins, check_repeatable
+from .learner import Algorithm, Learner, Sample, check
 
 
 def neighbor(m: int, i: int | None, replacing: bool) -> Array:
@@ -26,17 +26,23 @@ def neighbor(m: int, i: int | None, replacing: bool) -> Array:
     return np.where(rows == i, m + rows, rows) if replacing else rows[rows != i]
 
 
-def _refit(problem: Problem, X: Matrix, y: Array, train: Callable[..., Model]) -> "Refits":
+def _refit(problem: Problem, X: Matrix, y: Array, learner: Learner, seed: int) -> "Refits":
     """Train on each neighbor S⁽ⁱ⁾, and score that model on the example zᵢ that it did not see.
 
     (X, y) holds the problem's m examples, and then any replacements.
     """
-    m, loss = problem.m, problem.loss
+    m, loss, stream = problem.m, problem.loss, partial(np.random.default_rng, seed)
+
+    def train(X: Matrix, y: Array) -> Model:
+        return as_model(learner(X, y, stream=stream), loss, problem.classes)
 
     def fit(i: int | None) -> Model:
         rows = neighbor(m, i, replacing=len(y) > m)
         return train(X[rows], y[rows])
 
+    rows = neighbor(m, 0, replacing=len(y) > m)
+    S, T = (X[rows], y[rows]), (problem.X, problem.y)
+    check(lambda X, y: predict(train(X, y), problem.X), S, T, loss.classification, repeat=True)
     w, losses, distances = fit(None), np.empty(m), np.empty(m)
     refit = fit if callable(w) or m * problem.d > KEEP else cache(fit)
     for i in progress(range(m), m, "Refitting"):
@@ -136,13 +142,10 @@ def replace_one(
     # A refit leaves the span of the sample, so a kernel problem first needs more coordinates.
     problem = checked(problem).spanning(X_new)
     X_new, y_new = problem.encode(X_new, y_new, ("X_new", "y_new"))
-    if len(y_new) != problem.m:
-        raise ValueError(
-            f"mismatched shapes: {problem.m} examples need {problem.m} replacements, "
-            f"but X_new has {len(y_new)} rows"
-        )
+    if len(y_new) != (m := problem.m):
+        raise ValueError(f"mismatched shapes: {m} examples need {m} replacements, not {len(y_new)}")
     X, y = stack_rows(problem.X, X_new), np.concatenate([problem.y, y_new])
-    return _measure(problem, X, y, problem.m, algorithm, tol, rng)
+    return _measure(problem, X, y, m, algorithm, tol, rng)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -177,7 +180,7 @@ class Refits:
     converged: bool | None
     _distances: Array
     _problem: Problem
-    _examples: tuple[Matrix, Array]  # the sample, then any replacements
+    _examples: Sample  # the sample, then any replacements
     _refit: Callable[[int | None], Model]  # A(S⁽ⁱ⁾), or A(S) for None
 
     @property
@@ -258,25 +261,13 @@ class Refits:
 def _measure(
     problem: Problem, X: Matrix, y: Array, divisor: int, algorithm: Any, tol: float, seed: int
 ) -> Refits:
-    """Take the fast path for RLM. Check any other algorithm, and refit it from nothing."""
-    m, loss, tol = problem.m, problem.loss, positive(tol, "tol")
-    algorithm = RLM(loss, problem.lam) if algorithm is None else algorithm
-    if isinstance(algorithm, RLM) and get_loss(algorithm.loss) is loss:
-        return _refit_rlm(problem, X, y, divisor, float(algorithm.lam), tol)
-    if len(y) == divisor == m:
+    """Take the fast path for RLM, and refit any other algorithm from nothing."""
+    algorithm = RLM(problem.loss, problem.lam) if algorithm is None else algorithm
+    if isinstance(algorithm, RLM) and get_loss(algorithm.loss) is problem.loss:
+        return _refit_rlm(problem, X, y, divisor, float(algorithm.lam), positive(tol, "tol"))
+    if len(y) == divisor == problem.m:
         raise ValueError("normalization='m' is defined only for RLM with the problem's loss")
-    learner, stream = Learner(algorithm), partial(np.random.default_rng, count(seed, "rng", 0))
-
-    def train(X: Matrix, y: Array) -> Model:
-        return as_model(learner(X, y, stream=stream), loss, problem.classes)
-
-    def predictions(X: Matrix, y: Array) -> Array:
-        return predict(train(X.copy(), y.copy()), problem.X)
-
-    rows = neighbor(m, 0, replacing=len(y) > m)
-    check_margins(predictions, problem.X, problem.y, loss)
-    check_repeatable(predictions, (X[rows], y[rows]), (problem.X, problem.y))
-    return _refit(problem, X, y, train)
+    return _refit(problem, X, y, Learner(algorithm), count(seed, "rng", 0))
 
 
 def _refit_rlm(

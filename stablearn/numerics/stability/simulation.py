@@ -7,34 +7,34 @@ import numpy as np
 from scipy import sparse
 
 from ..data.distributions import Distribution, Finite
-from ..inputs import Array, Matrix, row_norms
-from ..models.losses import LossLike, get_loss
+from ..inputs import Array, Matrix, check_finite, row_norms, stack_rows
+from ..models.losses import Loss, LossLike, get_loss
 from ..models.predictors import Model, as_model, predict, score
 from ..progress import progress
 from ..solvers.batches import solve_batch
-from ..solvers.neighbors import KEEP
-from ..solvers.objective import TOL, certified
+from ..solvers.neighbors import KEEP, Neighbors
+from ..solvers.objective import TOL, Objective, certified
 from .algorithms import RLM, scoring_loss
-from .estimates import Estimate
-from .learner import Algorithm, Learner, check_margins, check_repeatable
-from .trials import Batch, Trials
+from .estimates import Estimate, measured
+from .learner import Algorithm, Learner, check
+from .trials import Trial, Trials
 
 TEST_EXAMPLES = 1000
 
 
-def _run(trials: Trials, learner: Learner, batch: Batch) -> Array:
+def _run(trials: Trials, learner: Learner, batch: list[Trial]) -> Array:
     """Train on each sample S; then on S⁽ⁱ⁾, and see how much worse the model does on zᵢ.
 
     A trial's row holds its training risk, true risk, loss change, distance, the error of its fits
     and its weights, with NaN for what it lacks.
     """
     m, loss, rows, table = trials.m, trials.loss, np.arange(trials.m), []
-    for t, (X, y), positions in zip(batch.numbers, batch.samples(), batch.positions, strict=True):
+    for t, X, y, first in batch:
         model = _train(trials, learner, t, X[rows], y[rows])
         losses, risk = score(model, X[:m], y[:m], loss), _true_risk(trials, model, t)
         w = np.full(trials.D.d, np.nan) if callable(model) else model
         changes: list = []
-        for new, i in enumerate(positions[: trials.replacements], m):
+        for new, i in enumerate(np.roll(rows, -first)[: trials.replacements], m):
             swapped = np.where(rows == i, new, rows)
             other = _train(trials, learner, t, X[swapped], y[swapped])
             distance = np.nan if callable(model) else np.linalg.norm(other - w)
@@ -100,18 +100,18 @@ def monte_carlo(
     learner, loss = Learner(algorithm), scoring_loss(algorithm, loss)
     plan = Trials(distribution, loss, m, trials, replacements, rng, confidence)
     run, size = partial(_run, plan, learner), 8
-    if isinstance(algorithm, RLM) and not sparse.issparse(getattr(plan.D, "X", None)):
-        run, size = partial(_run_rlm, plan, algorithm), min(256, 2**17 // (plan.m * plan.D.d) or 1)
+    if isinstance(algorithm, RLM) and not sparse.issparse(plan.draw(0).X):
+        run = partial(_run_rlm, plan, get_loss(algorithm.loss), float(algorithm.lam))
+        size = min(256, 2**17 // (plan.m * plan.D.d) or 1)
     batches = [range(start, min(start + size, plan.n)) for start in range(0, plan.n, size)]
     width = 5 + plan.D.d * (plan.n * plan.D.d <= KEEP)
-    jobs = map(delayed(lambda numbers: run(plan.draw(numbers))[:, :width].copy()), batches)
+    jobs = map(delayed(lambda numbers: run([*map(plan.draw, numbers)])[:, :width].copy()), batches)
     results = [*progress(Parallel(n_jobs, return_as="generator")(jobs), len(batches), "Sampling")]
     stressed, scale = plan.stressed(_checked_model(plan, learner))
     table = np.vstack([*results, run(stressed)[:, :width]])
     (training, true, changes, distances, errors), W = table[:, :5].T, table[: plan.n, 5:]
     certified(errors.max(), TOL)
-    if np.isnan([training, true]).any():
-        raise ValueError("the loss is NaN on some sample")
+    check_finite(table[:, :2], "the loss")
     kept = W if W.size and not np.isnan(W).any() else None
     reach = 1.0 if kept is None else row_norms(kept).max() or 1.0
     mean = partial(plan.estimate, randomized=learner.randomized)
@@ -152,23 +152,17 @@ class Simulation:
     @property
     def stability(self) -> Estimate:
         """E[ℓ(A(S⁽ⁱ⁾), zᵢ) - ℓ(A(S), zᵢ)]: the right side of Theorem 13.2."""
-        if self._stability is None:
-            raise ValueError("stability was not measured, because replacements=0")
-        return self._stability
+        return measured(self._stability, "stability was not measured, because replacements=0")
 
     @property
     def distance(self) -> Estimate:
         """E‖A(S⁽ⁱ⁾) - A(S)‖."""
-        if self._distance is None:
-            raise ValueError("distances need replacements > 0 and an algorithm that gives weights")
-        return self._distance
+        return measured(self._distance, "distances need replacements > 0, and a model with weights")
 
     @property
     def weights(self) -> Array:
         """A(S) for each trial, as rows."""
-        if self._weights is None:
-            raise ValueError("the algorithm gives no weights, or more than 2^24 in all the trials")
-        return self._weights
+        return measured(self._weights, "the algorithm gives no weights, or more than 2^24 in all")
 
     def __repr__(self) -> str:
         stability = "" if self._stability is None else f", stability={self._stability}"
@@ -181,17 +175,11 @@ def _train(trials: Trials, learner: Learner, trial: int, X: Matrix, y: Array) ->
 
 def _checked_model(trials: Trials, learner: Learner) -> Model:
     """The model of the first trial, once the algorithm has passed the checks."""
-    batch, m = trials.draw(range(2)), trials.m
-    first, second = ((X[:m], y[:m]) for X, y in batch.samples())
-
-    def predictions(X: Matrix, y: Array) -> Array:
-        return predict(_train(trials, learner, 0, X.copy(), y.copy()), batch.X)
-
-    if not isinstance(learner.algorithm, RLM):
-        check_margins(predictions, *first, trials.loss)
-        if not learner.holds_generator:  # its draws are as good as ours, if not as well paired
-            check_repeatable(predictions, first, second)
-    return _train(trials, learner, 0, *first)
+    S, T = ((X[: trials.m], y[: trials.m]) for _, X, y, _ in map(trials.draw, range(2)))
+    train, points = partial(_train, trials, learner, 0), stack_rows(S[0], T[0])
+    repeat = not learner.holds_generator  # its draws are as good as ours, if not as well paired
+    check(lambda X, y: predict(train(X, y), points), S, T, trials.loss.classification, repeat)
+    return train(*S)
 
 
 def _true_risk(trials: Trials, model: Model, trial: int) -> float:
@@ -200,23 +188,33 @@ def _true_risk(trials: Trials, model: Model, trial: int) -> float:
         return float(score(model, D.X, D.y, loss) @ D.probabilities)
     if D.knows_risk(model, loss):
         return D.risk(model, loss)
-    return float(score(model, *trials.examples(TEST_EXAMPLES, trial, 2), loss).mean())
+    return score(model, *trials.examples(TEST_EXAMPLES, trials.stream(trial, 2)()), loss).mean()
 
 
-def _run_rlm(trials: Trials, rlm: RLM, batch: Batch) -> Array:
-    """`_run` for RLM on dense data, with all the samples of the batch solved together."""
-    m, n, D, loss = trials.m, len(batch.numbers), trials.D, trials.loss
-    X, y, table = batch.X.reshape(n, -1, D.d), batch.y.reshape(n, -1), np.full((n, 5), np.nan)
-    solve, changes = partial(solve_batch, loss=get_loss(rlm.loss), lam=float(rlm.lam)), []
-    W, table[:, 4] = solve(X[:, :m], y[:, :m])
-    losses = loss((X[:, :m] @ W[..., None])[..., 0], y[:, :m])
-    for new, at in enumerate(batch.positions.T[: trials.replacements], m):
-        X_swapped, y_swapped, old = X[:, :m].copy(), y[:, :m].copy(), (np.arange(n), at)
-        X_swapped[old], y_swapped[old] = X[:, new], y[:, new]
-        V, error = solve(X_swapped, y_swapped)
-        changes.append([loss(np.vecdot(V, X[old]), y[old]) - losses[old], row_norms(V - W)])
-        table[:, 4] = np.maximum(table[:, 4], error)
-    table[:, 0], table.T[2:4] = losses.mean(axis=1), np.mean(changes, 0) if changes else np.nan
-    each = map(partial(_true_risk, trials), W, batch.numbers)
-    table[:, 1] = D.risks(W, loss) if D.knows_risk(W[0], loss) else list(each)
-    return np.hstack([table, W])
+def _run_rlm(trials: Trials, loss: Loss, lam: float, batch: list[Trial]) -> Array:
+    """`_run` for RLM with this loss, on dense data, with the batch's samples solved together."""
+    m, r, D, scored, t = trials.m, trials.replacements, trials.D, trials.loss, np.arange(len(batch))
+    numbers, X, y, first = map(np.array, zip(*batch, strict=True))
+    W, error = solve_batch(X[:, :m], y[:, :m], loss, lam)
+    losses = scored((X[:, :m] @ W[..., None])[..., 0], y[:, :m])
+    each = map(partial(_true_risk, trials), W, numbers)
+    risks = D.risks(W, scored) if D.knows_risk(W[0], scored) else list(each)
+
+    i = np.add.outer(first, np.arange(r)) % m  # the examples that each trial replaces
+    V, errors = np.empty((*i.shape, D.d)), np.empty(i.shape)  # the refits
+    if r > 15:  # then it pays to share work between one sample's refits
+        for k in t:
+            rows = np.r_[np.roll(np.arange(m), -first[k]), m : m + r]  # the replaced ones first
+            f = Objective(X[k, rows], y[k, rows], loss, lam, (rows < m) / m, row_norms(X[k, rows]))
+            neighbors = Neighbors(f, m, W[k], TOL)
+            for block in np.array_split(np.arange(r), -(-r // neighbors.size)):
+                V[k, block], errors[k, block] = neighbors(block)
+    else:
+        for j in range(r):
+            X_swapped, y_swapped = X[:, :m].copy(), y[:, :m].copy()
+            X_swapped[t, i[:, j]], y_swapped[t, i[:, j]] = X[:, m + j], y[:, m + j]
+            V[:, j], errors[:, j] = solve_batch(X_swapped, y_swapped, loss, lam)
+
+    changes = scored(np.vecdot(V, X[old := (t[:, None], i)]), y[old]) - losses[old]
+    means = np.mean([changes, row_norms(V - W[:, None])], 2) if r else np.full((2, len(t)), np.nan)
+    return np.column_stack([losses.mean(axis=1), risks, *means, errors.max(1, initial=error), W])

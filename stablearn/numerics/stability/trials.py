@@ -12,14 +12,12 @@ Philox generator, keyed by the seed, with its counter started at (0, 0, lane, t)
 So a trial is the same whatever the algorithm, the number of trials or the number of jobs.
 """
 
-from collections.abc import Iterator
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import inputs
-from ..data.distributions import Distribution, Finite
+from ..data.distributions import Distribution, Finite, GaussianLinear
 from ..inputs import ROUNDING, Array, Matrix, check_memory, count, stack_rows
 from ..models.losses import Loss
 from ..models.predictors import Model, predict
@@ -27,18 +25,13 @@ from .estimates import Estimate, check_confidence
 from .learner import Stream
 
 
-class Batch(NamedTuple):
-    """The examples of some trials, one trial after another, and where each replacement goes."""
+class Trial(NamedTuple):
+    """m training examples, and then the replacements of examples ``first``, ``first`` + 1, ..."""
 
-    numbers: range
+    number: int
     X: Matrix
     y: Array
-    positions: Array
-
-    def samples(self) -> list[tuple[Matrix, Array]]:
-        """Each trial's training examples, followed by its replacements."""
-        parts = np.split(np.arange(len(self.y)), len(self.numbers))
-        return [(self.X[rows], self.y[rows]) for rows in parts]
+    first: int
 
 
 class Trials:
@@ -60,27 +53,25 @@ class Trials:
 
     def stream(self, trial: int, lane: int) -> Stream:
         """The random numbers of one lane of one trial."""
-        bits = partial(np.random.Philox, key=self.key, counter=[0, 0, lane, trial])
-        return lambda: np.random.Generator(bits())
+        counter = [0, 0, lane, trial]
+        return lambda: np.random.Generator(np.random.Philox(key=self.key, counter=counter))
 
-    def examples(self, n: int, trial: int, lane: int) -> tuple[Matrix, Array]:
-        """n examples apart from the trial's sample."""
-        return self._checked(*self.D.draw(n, self.stream(trial, lane)()))
+    def examples(self, n: int, rng: np.random.Generator) -> tuple[Matrix, Array]:
+        """n examples. A user's own distribution may draw anything, so its draws are checked."""
+        X, y = self.D.draw(n, rng)
+        if type(self.D) in (Finite, GaussianLinear):
+            return X, y
+        if self.loss.classification and not (np.abs(y) == 1).all():
+            y = inputs.as_signs(y, n, np.array([0, 1]))[0]
+        return (X := inputs.as_features(X)[0]), inputs.as_targets(y, X.shape[0])
 
-    def draw(self, numbers: range) -> Batch:
-        """The samples of these trials."""
-        n, streams = self.m + self.replacements, self._lane_0(numbers)
-        if type(self.D) is Finite:  # all at once; a subclass may draw in its own way
-            U = np.array([rng.random(1 + n) for rng in streams])
-            u, (X, y) = U[:, 0], self.D.pick(U[:, 1:].ravel())
-        else:
-            drawn = [(rng.random(), *self.D.draw(n, rng)) for rng in streams]
-            us, Xs, ys = zip(*drawn, strict=True)
-            u, (X, y) = np.array(us), self._checked(stack_rows(*Xs), np.concatenate(ys))
-        first = (u * self.m).astype(int)
-        return Batch(numbers, X, y, np.add.outer(first, range(self.replacements or 1)) % self.m)
+    def draw(self, number: int) -> Trial:
+        """One trial."""
+        rng = self.stream(number, 0)()
+        first = int(rng.random() * self.m)
+        return Trial(number, *self.examples(self.m + self.replacements, rng), first)
 
-    def stressed(self, model: Model) -> tuple[Batch, float]:
+    def stressed(self, model: Model) -> tuple[list[Trial], float]:
         """Three trials that hold an odd example, and the size of a large loss.
 
         A rare example can decide a mean and still be missing from every trial. So the example
@@ -89,17 +80,18 @@ class Trials:
         """
         pool: Any = self.D
         if not isinstance(pool, Finite):
-            pool = Finite(*self.examples(min(20 * self.n, 2**22 // pool.d + 1), 0, 3))
+            size = min(20 * self.n, 2**22 // pool.d + 1)
+            pool = Finite(*self.examples(size, self.stream(0, 3)()))
         p, possible = predict(model, pool.X), pool.probabilities > 0
         oddness = self.loss(p, pool.y), pool.norms, -pool.probabilities
-        odd = np.where(possible, oddness, -np.inf).argmax(axis=1)
-        numbers, X, y, positions = self.draw(range(3))
-        rows = np.arange(len(y)).reshape(3, -1)
-        rows[numbers, positions[:, 0]] = len(y) + np.arange(3)
-        X, y = stack_rows(X, pool.X[odd])[rows.ravel()], np.append(y, pool.y[odd])[rows.ravel()]
+        trials = []
+        for number, odd in enumerate(np.where(possible, oddness, -np.inf).argmax(axis=1)):
+            _, X, y, i = self.draw(number)
+            X = stack_rows(X[:i], pool.X[[odd]], X[i + 1 :])
+            trials.append(Trial(number, X, np.r_[y[:i], pool.y[odd], y[i + 1 :]], i))
         labels = pool.y[possible]
         losses = abs(self.loss(p[possible], np.c_[labels, np.roll(labels, 1), labels[::-1]].T))
-        return Batch(numbers, X, y, positions), losses[np.isfinite(losses)].max(initial=0) or 1.0
+        return trials, losses[np.isfinite(losses)].max(initial=0) or 1.0
 
     def estimate(self, column: Array, scale: float, randomized: bool = False) -> Estimate:
         """The mean over the trials of a quantity of this scale. The stressed trials come last."""
@@ -107,20 +99,3 @@ class Trials:
         one_point = isinstance(self.D, Finite) and np.count_nonzero(self.D.probabilities) == 1
         jump, rounding = 0 if one_point and not randomized else scale, ROUNDING * scale
         return Estimate(values, self.confidence, extremes=extremes, jump=jump, rounding=rounding)
-
-    def _lane_0(self, numbers: range) -> Iterator[np.random.Generator]:
-        """One generator, set to each trial in turn: far quicker than making new ones."""
-        rng = self.stream(0, 0)()
-        state: Any = rng.bit_generator.state
-        for state["state"]["counter"][3] in numbers:
-            rng.bit_generator.state = state
-            yield rng
-
-    def _checked(self, X: Any, y: Any) -> tuple[Matrix, Array]:
-        """A user's own distribution may draw anything."""
-        X, _ = inputs.as_features(X)
-        if self.loss.classification:
-            return X, y if (np.abs(y) == 1).all() else inputs.as_signs(y, len(y), np.array([0, 1]))[
-                0
-            ]
-        return X, inputs.as_targets(y, X.shape[0])

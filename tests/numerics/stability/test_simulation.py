@@ -86,6 +86,18 @@ def test_a_users_distribution():
     assert 1 / 24 in run.gap and 1 / 24 in run.stability
 
 
+def test_a_users_distribution_of_sparse_rows():
+    class Thin(sl.Distribution):
+        d = 2
+
+        def draw(self, m, rng):
+            X, y = SOURCE.draw(m, rng)
+            return sparse.csr_array(X), y
+
+    thin, plain = (sl.monte_carlo(D, sl.RLM(), 5, trials=4) for D in (Thin(), SOURCE))
+    assert_allclose(thin.stability.values, plain.stability.values, atol=1e-6)
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [

@@ -4,7 +4,7 @@ import sys
 
 from numpy.testing import assert_allclose, assert_equal
 
-from stablearn.numerics.experiments.records import QUANTITIES, Record, read_record, recorded
+from stablearn.numerics.experiments.records import Record, read_record, recorded
 
 
 def compare(rerun: Record, stored: Record) -> None:
@@ -15,8 +15,7 @@ def compare(rerun: Record, stored: Record) -> None:
         elif key != "version":
             assert_equal(rerun.about[key], value, err_msg=key)
     for names, curves in stored.curves.items():
-        for quantity in QUANTITIES:
-            new, old = getattr(rerun[names], quantity), getattr(curves, quantity)
+        for quantity, new, old in zip(curves._fields, rerun[names], curves, strict=True):
             assert_allclose(new, old, rtol=1e-5, atol=1e-10, err_msg=f"{names}, {quantity}")
 
 

@@ -2,7 +2,8 @@
 
 import math
 import numbers
-from typing import Any, TypeAlias
+from contextlib import suppress
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from scipy import sparse
 
 Array: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = Any  # a C-ordered float64 array, or a canonical float64 CSR array
+T = TypeVar("T")
 
 EPS = float(np.finfo(float).eps)
 ROUNDING = 1e-12  # a difference this small, relative to its terms, may be only rounding
@@ -43,25 +45,20 @@ def check_finite(values: Array, name: str) -> Array:
     """Return ``values``, or raise an error that names the first bad row."""
     good = np.abs(values) <= MAX_MAGNITUDE
     if not good.all():
-        where = np.argwhere(~np.atleast_1d(good))[0]
-        value = np.atleast_1d(values)[tuple(where)]
+        row, value = np.argwhere(~np.atleast_1d(good))[0, 0], np.extract(~good, values)[0]
         cause = "NaN" if np.isnan(value) else "infinity" if np.isinf(value) else "values over 1e100"
-        raise ValueError(f"{name} contains {cause}, first in row {where[0]}")
+        raise ValueError(f"{name} contains {cause}, first in row {row}")
     return values
 
 
 def as_features(X: Any, name: str = "X") -> tuple[Matrix, Array]:
     """Return the matrix and the norm of each row. A flat list is one feature per example."""
-    is_sparse = sparse.issparse(X)
-    if not is_sparse:
-        X = as_floats(X, name)
+    X = X if sparse.issparse(X) else as_floats(X, name)
     if X.ndim == 1:
         X = X.reshape(X.shape[0], 1)
-    if X.ndim != 2:
-        raise ValueError(f"{name} must have shape (examples, features), not {X.shape}")
-    if 0 in X.shape:
-        raise ValueError(f"{name} is empty: its shape is {X.shape}")
-    if is_sparse:
+    if X.ndim != 2 or 0 in X.shape:
+        raise ValueError(f"{name} must have a nonempty shape (examples, features), not {X.shape}")
+    if sparse.issparse(X):
         if X.dtype.kind == "c":
             raise ValueError(f"{name} must hold real numbers, not {X.dtype}")
         check_memory((8, max(X.shape)), f"The working vectors for {name}")
@@ -118,9 +115,7 @@ def as_column(y: Any, m: int, name: str = "y") -> Array:
     if column.dtype.kind in "US" and not isinstance(y, np.ndarray):
         column = np.asarray(y, dtype=object)  # or a NaN among strings would become "nan"
     if column.shape not in ((m,), (m, 1), (1, m)):
-        raise ValueError(
-            f"mismatched shapes: {m} examples need {m} labels, but {name} has shape {column.shape}"
-        )
+        raise ValueError(f"mismatched shapes: {name} needs {m} labels, not shape {column.shape}")
     return column.reshape(m)
 
 
@@ -131,13 +126,11 @@ def as_targets(y: Any, m: int, name: str = "y") -> Array:
 
 def check_aligned(X: Any, y: Any, names: tuple[str, str] = ("X", "y")) -> None:
     """Refuse pandas objects that pair their rows one way by label, and another by position."""
-    a, b = getattr(X, "index", None), getattr(y, "index", None)
-    if a is None or b is None or callable(a) or callable(b):  # a list's index is a method
-        return
-    if len(a) == len(b) and not a.equals(b):
+    if hasattr(X, "iloc") and hasattr(y, "iloc") and not X.index.equals(y.index):
+        a, b = X.index, y.index
         shared = set(a) & set(b)
         unlabelled = list(range(len(a))) in (list(a), list(b))
-        if shared and (shared == set(a) or not unlabelled):
+        if len(a) == len(b) and shared and (shared == set(a) or not unlabelled):
             raise ValueError(
                 f"{names[0]} and {names[1]} have row labels that disagree: pass "
                 f"{names[1]}.loc[{names[0]}.index] to pair the rows by label, or "
@@ -157,8 +150,9 @@ def as_signs(
     (array([ 1., -1.,  1.]), array([ 1., -1.]))
     """
     labels = as_column(y, m, name)
-    if classes is None or not is_text(classes, name):
-        labels = _read_numbers(labels) if is_text(labels, name) else labels
+    if is_text(labels, name) and (classes is None or not is_text(classes, name)):
+        with suppress(ValueError):  # words stay as they are
+            labels = _as_numbers(labels)
     if not is_text(labels, name):
         check_finite(as_floats(labels, name), name)
     classes = np.unique(labels) if classes is None else classes
@@ -168,11 +162,8 @@ def as_signs(
             f"starting with {classes[:3].tolist()}"
         )
     if len(classes) == 1:
-        if classes[0] not in (-1, 0, 1):
-            raise ValueError(
-                f"{name} has the single class {classes.tolist()[0]!r}, which could be either "
-                "one: label it -1 or +1"
-            )
+        if (only := classes.tolist()[0]) not in (-1, 0, 1):
+            raise ValueError(f"{name} has the single class {only!r}: label it -1 or +1")
         return np.where(labels == 1, 1.0, -1.0), None
     return 2.0 * positions(labels, classes, name) - 1, classes
 
@@ -187,21 +178,17 @@ def positions(labels: Array, classes: Array, name: str) -> Array:
 
 def is_text(labels: Array, name: str = "y") -> bool:
     """Whether the labels are text. A mixture of text and numbers is refused."""
-    if labels.dtype != object:
-        return labels.dtype.kind in "US"
-    kinds = {isinstance(label, str | bytes) for label in labels}
+    examined = labels if labels.dtype == object else labels[:1]  # other arrays hold one type
+    kinds = {isinstance(label, str | bytes) for label in examined}
     if len(kinds) > 1:
         raise ValueError(f"{name} mixes text labels with numbers or missing values (NaN)")
     return kinds == {True}
 
 
-def _read_numbers(labels: Array) -> Array:
-    """Text labels as numbers, if each is a number or a bare sign; otherwise as they are."""
-    try:
-        text = np.char.replace(np.char.strip(labels.astype(str)), "\N{MINUS SIGN}", "-")
-        return np.where(np.isin(text, ["+", "-"]), np.char.add(text, "1"), text).astype(float)
-    except ValueError:
-        return labels
+def _as_numbers(labels: Array) -> Array:
+    """Text labels as numbers. A bare sign stands for ±1."""
+    text = np.char.replace(np.char.strip(labels.astype(str)), "\N{MINUS SIGN}", "-")
+    return np.where(np.isin(text, ["+", "-"]), np.char.add(text, "1"), text).astype(float)
 
 
 def as_weights(w: Any, d: int) -> Array:
@@ -214,13 +201,10 @@ def as_weights(w: Any, d: int) -> Array:
 
 def positive(value: Any, name: str) -> float:
     """Return a positive, finite number as a float."""
-    try:
-        number = float(value)
-    except (TypeError, ValueError):
-        number = math.nan
-    if not 0 < number < math.inf:
-        raise ValueError(f"{name} must be a positive, finite number, not {value!r}")
-    return number
+    with suppress(TypeError, ValueError):
+        if 0 < float(value) < math.inf:
+            return float(value)
+    raise ValueError(f"{name} must be a positive, finite number, not {value!r}")
 
 
 def count(value: Any, name: str, least: int = 1) -> int:
@@ -230,11 +214,15 @@ def count(value: Any, name: str, least: int = 1) -> int:
     return int(math.floor(value))
 
 
+def choose(table: dict[str, T], name: Any, what: str, otherwise: str = "") -> T:
+    """Return the entry of this name. The error lists the names, and then ``otherwise``."""
+    if not (isinstance(name, str) and name in table):
+        raise ValueError(f"unknown {what} {name!r}: choose from {', '.join(table)}{otherwise}")
+    return table[name]
+
+
 def check_memory(shape: tuple[int, ...], what: str, limit: int = MAX_BYTES) -> None:
     """Refuse a float64 array of more than ``limit`` bytes before it is allocated."""
-    size = 8 * math.prod(shape)
-    if size > limit:
-        raise ValueError(
-            f"{what} would be a {' x '.join(map(str, shape))} array of {size / 2**30:.1f} GiB; "
-            f"the limit is {limit / 2**30:.0f} GiB"
-        )
+    if (size := 8 * math.prod(shape)) > limit:
+        array = f"{' x '.join(map(str, shape))} array of {size / 2**30:.1f} GiB"
+        raise ValueError(f"{what} would be a {array}; the limit is {limit / 2**30:.0f} GiB")

@@ -122,6 +122,13 @@ def test_bad_input_names_its_cause(change, cause):
         sl.Problem(**{"X": [1, 2, 3], "y": [1, -1, 1]} | change)
 
 
+@pytest.mark.parametrize("call", [sl.get_loss, sl.fetch, sl.recorded, sl.reproduce])
+@pytest.mark.parametrize("name", ["iris", ["iris"]])
+def test_an_unknown_name_is_answered_with_the_known_ones(call, name):
+    with pytest.raises(ValueError, match=r"unknown .*'iris'.*: choose from \S+, \S+, "):
+        call(name)
+
+
 def test_import_loads_nothing_heavy_and_every_name_resolves():
     code = "import sys, stablearn; assert not {'numpy', 'sympy', 'numba'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

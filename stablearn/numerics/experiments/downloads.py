@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pooch
 
+from ..inputs import choose
 from .files import Examples, find, opened, read_cifar10, read_idx, read_libsvm
 
 
@@ -69,9 +70,7 @@ def fetch(name: str) -> list[Examples]:
     --------
     >>> (X, y), (X_test, y_test) = fetch("fashion-mnist")  # doctest: +SKIP
     """
-    if name not in SOURCES:
-        raise ValueError(f"the data sets are {', '.join(SOURCES)}, not {name!r}")
-    address, files, read = SOURCES[name]
+    address, files, read = choose(SOURCES, name, "data set")
     folder = Path(os.environ.get("STABLEARN_DATA") or pooch.os_cache("stablearn"), name)
     cache = pooch.Pooch(folder := folder.expanduser(), address, files, retry_if_failed=3)
     try:

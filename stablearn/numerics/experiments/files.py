@@ -129,9 +129,6 @@ class _Lines:
 def _read_one_libsvm(path: Location, limit: float, zero_based: bool) -> Examples:
     from sklearn.datasets import load_svmlight_file
 
-    def fault(row: Any, cause: str) -> ValueError:
-        return ValueError(f"{path}, line {lines.numbers[row]}: {cause}")
-
     with opened(path) as stream:
         lines = _Lines(stream)
         try:
@@ -139,17 +136,18 @@ def _read_one_libsvm(path: Location, limit: float, zero_based: bool) -> Examples
         except (ValueError, OverflowError) as error:
             while stream.read(2**20):  # garbage from a corrupt archive should be reported as that
                 pass
-            raise fault(-1, _diagnosis(lines.latest, str(error))) from None
+            cause = _diagnosis(lines.latest, str(error))
+            raise ValueError(f"{path}, line {lines.numbers[-1]}: {cause}") from None
     if not len(y):
         raise ValueError(f"{path} holds no examples")
-    if not np.isfinite(y).all():
-        raise fault(np.isfinite(y).argmin(), "the label is not a finite number")
+    rows = X.tocoo().row  # of each value
     for bad, cause in [
-        (~np.isfinite(X.data), "a value is not a finite number"),
-        (X.indices >= limit, f"an index is beyond the stated width of {limit}"),
+        (np.flatnonzero(~np.isfinite(y)), "the label is not a finite number"),
+        (rows[~np.isfinite(X.data)], "a value is not a finite number"),
+        (rows[X.indices >= limit], f"an index is beyond the stated width of {limit}"),
     ]:
-        if bad.any():
-            raise fault(np.searchsorted(X.indptr, bad.argmax(), side="right") - 1, cause)
+        if len(bad):
+            raise ValueError(f"{path}, line {lines.numbers[bad[0]]}: {cause}")
     return X, y
 
 
@@ -198,14 +196,12 @@ def _member(content: bytes | bytearray, name: str, path: Location) -> bytes:
 
 
 def _cifar_records(content: bytes | bytearray, name: Location) -> Examples:
+    wrong = f"{name} is cut short, or is not in CIFAR-10's binary format"
     if not content or len(content) % _CIFAR_RECORD:
-        raise ValueError(
-            f"{name} is cut short, or is not in CIFAR-10's binary format: its {len(content)} "
-            f"bytes are not a whole number of records of {_CIFAR_RECORD}"
-        )
+        raise ValueError(f"{wrong}: its {len(content)} bytes are not a whole number of records")
     records = np.frombuffer(content, np.uint8).reshape(-1, _CIFAR_RECORD)
     if records[:, 0].max() > 9:
-        raise ValueError(f"{name} is not in CIFAR-10's binary format: it has a label above 9")
+        raise ValueError(f"{wrong}: it has a label above 9")
     return records[:, 1:], records[:, 0]
 
 

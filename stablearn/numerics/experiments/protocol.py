@@ -15,11 +15,11 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ..inputs import Array, count, positive
+from ..inputs import Array, choose, count, positive
 from ..optimizers.gd import gd
 from ..optimizers.rlm import rlm
 from ..optimizers.running import DivergenceError
-from ..optimizers.schedules import Schedule, as_schedule
+from ..optimizers.schedules import Schedule
 from ..optimizers.sgd import sgd
 from ..optimizers.svrg import svrg
 from ..optimizers.trace import scorer
@@ -33,7 +33,8 @@ MAX_PASSES, MAX_SEEDS = 100_000, 1000
 _KEEP = 2**27  # weights; a run with more is repeated to measure it, which saves the memory
 _OPTIMIZERS: dict[str, Any] = {"GD": gd, "SGD": sgd, "SVRG": svrg}
 
-Plan = tuple[str, Schedule, int]  # a method, its step, and SVRG's inner loop as a multiple of m
+# A method, its step, and SVRG's inner loop as a multiple of m.
+Plan = tuple[str, float | Schedule, int]
 Measure = Callable[[Array], Any]
 
 
@@ -80,9 +81,8 @@ def reproduce(
     Meng, Wang, Chen, Wang, Ma and Liu, "Generalization error bounds for optimization algorithms
     via stability", AAAI 2017, Section 5.
     """
-    if task not in TASKS:
-        raise ValueError(f"the tasks are {', '.join(TASKS)}, not {task!r}")
-    passes = count(TASKS[task].passes if passes is None else passes, "passes", 2)
+    paper = choose(TASKS, task, "task")
+    passes = count(paper.passes if passes is None else passes, "passes", 2)
     seeds, seed = count(seeds, "seeds"), count(seed, "seed", 0)
     if passes > MAX_PASSES or seeds > MAX_SEEDS:
         raise ValueError(f"the limits are {MAX_PASSES} passes and {MAX_SEEDS} seeds")
@@ -104,8 +104,7 @@ def _run(task: str, examples: Data, grid: Array, seeds: int, seed: int, lam: flo
     problem = build(examples.train, seed=seed)
     test_loss = scorer(problem, examples.test)
     about = {"version": version("stablearn"), "task": task, "seed": str(seed)}
-    about |= {"data": examples.name, "sha256": examples.checksums}
-    about |= {"features": str(examples.features), "training examples": str(problem.m)}
+    about |= examples.about | {"training examples": str(problem.m)}
     about |= {"test examples": str(len(examples.test[1])), "lambda": f"{lam:.7g}"}
     least = np.nan
     if task != "network":
@@ -120,11 +119,11 @@ def _run(task: str, examples: Data, grid: Array, seeds: int, seed: int, lam: flo
         return [risk, test_loss(w), objective, objective - least]
 
     paper = TASKS[task]
-    plans = {
-        ("printed", "GD"): ("GD", as_schedule(paper.gd), 1),
+    plans: dict[tuple[str, str], Plan] = {
+        ("printed", "GD"): ("GD", paper.gd, 1),
         ("printed", "SGD, t in steps"): ("SGD", paper.sgd, 1),
         ("printed", "SGD, t in passes"): ("SGD", replace(paper.sgd, per="pass"), 1),
-        ("printed", "SVRG"): ("SVRG", as_schedule(paper.svrg), paper.inner),
+        ("printed", "SVRG"): ("SVRG", paper.svrg, paper.inner),
     }
     fitted, validation = split(examples.train, 1 / 5, seed)
     smaller = build(fitted, seed=seed)
@@ -136,11 +135,7 @@ def _run(task: str, examples: Data, grid: Array, seeds: int, seed: int, lam: flo
     runs: dict[tuple[str, str], list[Array]] = {names: [] for names in plans}
     numbers = list(range(seed + 1, seed + 1 + seeds))
     for number, names in progress(itertools.product(numbers, plans), seeds * len(plans), task):
-        if task == "network":
-            problem = build(examples.train, seed=number)
-        elif names[1] == "GD" and runs[names]:  # nothing in it is random
-            runs[names].append(runs[names][0])
-            continue
+        problem = build(examples.train, seed=number)
         runs[names].append(learning_curve(problem, plans[names], grid, number, measure))
     for (setting, name), (method, step, inner) in plans.items():
         loop = f", inner loop {inner}m" if method == "SVRG" else ""

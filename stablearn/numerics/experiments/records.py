@@ -5,17 +5,16 @@ import hashlib
 import io
 import re
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..inputs import Array, count
+from ..inputs import Array, choose, count
 from .files import Location, read_bytes
 
 FORMAT = "stablearn curves 1"
-QUANTITIES = ("training_loss", "test_loss", "objective", "suboptimality")
-_COLUMNS = ["setting", "method", "seed", "passes", *QUANTITIES]
 _DECIMAL_COMMA = re.compile(r"^(-?\d+),(?=\d+([eE][-+]?\d+)?$)")
 _NOTE = re.compile(r'# ([^,;\t]*).?"?(.*?)"?[,;\t]{0,99}')  # a spreadsheet adds empty cells
 
@@ -25,8 +24,7 @@ def step_key(setting: str, method: str) -> str:
     return f"step of {setting} {method}".replace(",", "")
 
 
-@dataclass(frozen=True, eq=False)
-class Curves:
+class Curves(NamedTuple):
     """One method's runs. Each array has a row for each seed and a column for each recorded pass.
 
     Losses leave out the regularizer. ``suboptimality`` is F(w) - F(ŵ), and NaN for a network. A
@@ -42,6 +40,9 @@ class Curves:
     def diverged(self) -> bool:
         """Whether any seed's run blew up."""
         return bool(np.isinf(self.objective[:, -1]).any())
+
+
+_COLUMNS = ["setting", "method", "seed", "passes", *Curves._fields]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -111,8 +112,7 @@ class Record:
         """The record as text. Lines that start with # hold ``about``; the others, a pass each."""
         points = {}
         for names, curves in self.curves.items():
-            values = np.stack([getattr(curves, quantity) for quantity in QUANTITIES], axis=-1)
-            for seed, run in zip(self.seeds, values, strict=True):
+            for seed, run in zip(self.seeds, np.stack(curves, axis=-1), strict=True):
                 for passes, point in zip(self.passes, run, strict=True):
                     points[*names, int(seed), int(passes)] = [f"{value:.7g}" for value in point]
         about = {"format": FORMAT, **self.about, "checksum": _checksum(points)}
@@ -179,10 +179,8 @@ def recorded(name: str) -> Record:
     >>> recorded("rcv1-sample").size
     '1000 training and 500 test examples'
     """
-    known = {file.stem: file for file in Path(__file__).with_name("recorded").glob("*.csv")}
-    if name not in known:
-        raise ValueError(f"the recorded experiments are {', '.join(sorted(known))}, not {name!r}")
-    return read_record(known[name])
+    files = sorted(Path(__file__).with_name("recorded").glob("*.csv"))
+    return read_record(choose({file.stem: file for file in files}, name, "experiment"))
 
 
 def _parse(text: str) -> Record:
@@ -217,15 +215,13 @@ def _points(rows: list[list[str]]) -> dict[Any, list[str]]:
     if header is None:
         raise ValueError(f"no line names the columns {', '.join(_COLUMNS)}")
     for line, row in enumerate(rows, 1):
-        if any(row) and row != header and not row[0].startswith("#"):
+        if any(row[1:]) and row != header and not row[0].startswith("#"):  # one cell is a title
             named = dict(zip(map(str.lower, header), row, strict=False))
             try:
                 setting, method, *cells = (named[column] for column in _COLUMNS)
-                seed, passes = (
-                    count(int(c) if c.isdigit() else float(c), "it", 0) for c in cells[:2]
-                )
+                seed, passes = (count(Fraction(cell), "it", 0) for cell in cells[:2])  # 1 or 1.0
                 point = [f"{float(cell):.7g}" for cell in cells[2:]]
-            except (ValueError, KeyError):
+            except (ValueError, KeyError, ZeroDivisionError):
                 raise ValueError(f"line {line}, {row}, is not a row of curves") from None
             if points.setdefault((setting, method, seed, passes), point) != point:
                 raise ValueError(f"line {line} repeats a pass, with other numbers")

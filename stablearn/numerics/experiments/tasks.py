@@ -1,12 +1,11 @@
 """The three tasks of the paper's Section 5: their printed settings, their models and their data."""
 
-import hashlib
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pooch
 from scipy import sparse
 from sklearn.datasets import load_digits
 
@@ -42,13 +41,11 @@ TASKS = {
 
 
 class Data(NamedTuple):
-    """Training and test examples, what they are, their width, and the files' SHA-256."""
+    """Training and test examples. ``about`` has their name, SHA-256 and number of features."""
 
-    name: str
+    about: dict[str, str]
     train: Examples
     test: Examples
-    features: int
-    checksums: str
 
 
 def model(task: str, examples: Examples, lam: float, seed: int, classes: Any = None) -> Any:
@@ -105,15 +102,20 @@ def load(
     else:
         parts, used = _read(task, paths)
         name = f"{'folder' if paths[0].is_dir() else 'file'} {public_name(paths[0].resolve())}"
-    features = parts[0][0].shape[1]
+    checksums = " ".join(pooch.file_hash(str(path)) for path in used)
+    about = {"data": name, "sha256": checksums, "features": str(parts[0][0].shape[1])}
     if sparse.issparse(parts[0][0]):
-        parts = list(_without_empty_columns(parts))
+        columns = np.unique(np.concatenate([X.indices for X, _ in parts]))
+        for X, y in parts:  # X[:, columns] would take memory for the empty ones too
+            X.indices[:] = columns.searchsorted(X.indices)
+            X.resize(len(y), len(columns))
     train, held = parts if len(parts) == 2 else split(parts[0], 1 / 4, seed)
     if len(train[1]) < FEWEST:
         raise ValueError(f"{name} leaves {len(train[1])} training examples; tuning needs {FEWEST}")
     if task == "network":
-        train, held = _standardized(train, held)
-    return Data(name, train, held, features, " ".join(map(_sha256, used)))
+        mean, deviation = train[0].mean(axis=0), np.sqrt(train[0].var(axis=0).mean()) or 1
+        train, held = (((X - mean) / deviation, y) for X, y in (train, held))
+    return Data(about, train, held)
 
 
 def public_name(path: Location) -> str:
@@ -160,24 +162,3 @@ def _read(task: str, paths: list[Path]) -> tuple[list[Examples], list[Path]]:
     if len(parts) > 2:
         raise ValueError("CIFAR-10's archive has its own test set: leave out the test file")
     return parts, paths
-
-
-def _without_empty_columns(parts: list[Examples]) -> Iterator[Examples]:
-    used = np.unique(np.concatenate([X.indices for X, _ in parts]))
-    for X, y in parts:
-        columns = used.searchsorted(X.indices).astype(X.indices.dtype)
-        yield sparse.csr_array((X.data, columns, X.indptr), (len(y), len(used))), y
-
-
-def _standardized(train: Examples, test: Examples) -> tuple[Examples, Examples]:
-    mean = train[0].mean(axis=0)
-    X, X_test = train[0] - mean, test[0] - mean
-    deviation = np.sqrt(np.vdot(X, X) / X.size) or 1
-    X /= deviation
-    X_test /= deviation
-    return (X, train[1]), (X_test, test[1])
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

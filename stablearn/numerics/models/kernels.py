@@ -151,12 +151,8 @@ def _get_kernel(kernel: KernelLike, X: Matrix) -> Kernel:
     """Tell a function of two matrices from one of two points, by the shape of its answer."""
     if isinstance(kernel, Kernel):
         return kernel
-    if isinstance(kernel, str) and kernel in KERNELS:
-        return KERNELS[kernel]
     if not callable(kernel):
-        raise ValueError(
-            f"unknown kernel {kernel!r}: choose from {', '.join(KERNELS)}, or pass a function"
-        )
+        return inputs.choose(KERNELS, kernel, "kernel", ", or pass a function")
 
     def by_matrices(A: Matrix, B: Matrix) -> Array:
         return np.array(dense(kernel(A, B)), dtype=float)
@@ -224,9 +220,7 @@ class KernelProblem(Problem):
     def _span(self, points: Matrix) -> None:
         """Take a basis for these points, of which the first m are the sample."""
         if (n := points.shape[0]) > MAX_POINTS:
-            raise ValueError(
-                f"the kernel matrix would be {n} x {n}; the limit is {MAX_POINTS} rows"
-            )
+            raise ValueError(f"the kernel matrix would be {n} x {n}; the limit is {MAX_POINTS}")
         if (features := self.kernel.features(points)) is None:
             distinct = dict(zip(keys := _keys(points), range(n), strict=True))
             self._landmarks = points[list(distinct.values())]
@@ -286,10 +280,8 @@ class KernelProblem(Problem):
         return wider if wider.d > self.d else self
 
     def __repr__(self) -> str:
-        return (
-            f"KernelProblem(m={self.m}, kernel={self.kernel}, loss={self.loss.name!r}, "
-            f"lam={self.lam:.4g})"
-        )
+        settings = f"kernel={self.kernel}, loss={self.loss.name!r}, lam={self.lam:.4g}"
+        return f"KernelProblem(m={self.m}, {settings})"
 
 
 def _keys(X: Matrix) -> list[bytes]:
@@ -316,7 +308,4 @@ def _factor(gram: Array) -> tuple[Array, float]:
         if not failed:
             return factor.T, lift
         lift *= 4
-    raise ValueError(
-        "this is not a kernel: its matrix on the data is not symmetric and positive "
-        "semidefinite in double precision"
-    )
+    raise ValueError("not a kernel: in floats, its matrix is not symmetric positive semidefinite")

@@ -8,11 +8,12 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..inputs import EPS, Array, positive
+from ..inputs import EPS, Array, choose, positive
 
 Formula: TypeAlias = Callable[[Any, Any], Any]
 
@@ -103,17 +104,14 @@ class Loss:
         # Formulas such as log(cosh(r)) round at the scale of 1, so tiny data need far points too.
         offsets = scale * 3.0 ** np.arange(-16, 4 - min(0, math.log(scale, 3)))
         with np.errstate(all="ignore"):
-            here = p, self(p, y), self.slope(p, y)
-            if not np.isfinite(here).all():
+            if not np.isfinite([p, self(p, y), self.slope(p, y)]).all():
                 raise ValueError(f"the {self.name} loss or its derivative is NaN or infinite")
             for side in offsets, -offsets:
-                near = here
+                tangents = ((p + h, self(p + h, y), self.slope(p + h, y)) for h in (0, *side))
                 with suppress(OverflowError):
-                    for offset in side:
-                        far = p + offset, self(p + offset, y), self.slope(p + offset, y)
+                    for near, far in pairwise(tangents):
                         self._check_tangent(near, far, y)
                         self._check_tangent(far, near, y)
-                        near = far
 
     def check_early(self, y: Array) -> None:
         """`check` at p = 0, for about a thousand of the labels ``y``. It only saves a long wait."""
@@ -139,12 +137,10 @@ def _elementwise(formula: Formula, p: Any, y: Any) -> Array:
         if {p.shape, y.shape} == {(p.size,), (p.size, 1)}:  # NumPy would pair each with every one
             p, y = p.ravel(), y.ravel()
         p, y = map(np.ascontiguousarray, np.broadcast_arrays(p, y))  # numba warns of such views
-    try:
+    with suppress(TypeError, ValueError):  # written for single numbers, with `if` or `math`
         result = np.asarray(formula(p, y), dtype=float)
         if result.shape == p.shape:
             return result
-    except (TypeError, ValueError):  # written for single numbers, with `if` or `math`
-        pass
     return np.vectorize(formula, otypes=[float])(p, y)
 
 
@@ -276,8 +272,4 @@ def get_loss(loss: LossLike) -> Loss:
     """
     if isinstance(loss, Loss):
         return loss
-    if callable(loss):
-        return Loss(loss)
-    if isinstance(loss, str) and loss in LOSSES:
-        return LOSSES[loss]
-    raise ValueError(f"unknown loss {loss!r}: choose from {', '.join(LOSSES)}, or pass a Loss")
+    return Loss(loss) if callable(loss) else choose(LOSSES, loss, "loss", ", or pass a Loss")

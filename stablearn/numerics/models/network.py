@@ -5,17 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import expit, log_softmax, softmax
 
-from ..inputs import (
-    Array,
-    Matrix,
-    as_column,
-    as_targets,
-    as_weights,
-    check_memory,
-    count,
-    is_text,
-    positions,
-)
+from .. import inputs
+from ..inputs import Array, Matrix, as_weights
 from .problem import RegularizedRisk
 
 
@@ -87,14 +78,14 @@ class Network(RegularizedRisk):
         classes: Any = None,
     ) -> None:
         super().__init__(X, y, lam)
-        self.hidden = count(hidden, "hidden")
+        self.hidden = inputs.count(hidden, "hidden")
         given = y if classes is None else classes
         self.classes = np.unique(_as_labels(given, self.m if classes is None else len(given), "y"))
         if len(self.classes) < 2:
             raise ValueError("y has a single class: list them all in classes=")
         self.y = self._labels(y, self.m, "y")
         self.d = (self.n_features + 1) * self.hidden + (self.hidden + 1) * len(self.classes)
-        check_memory((self.m + self.n_features, self.hidden), "The hidden layer")
+        inputs.check_memory((self.m + self.n_features, self.hidden), "The hidden layer")
         self.start = np.zeros(self.d)
         W1, _, W2, _ = self.layers(self.start)
         typical = 2 ** np.round(np.log2(np.sqrt(np.mean(self.norms**2)) or 1))
@@ -120,7 +111,7 @@ class Network(RegularizedRisk):
         return Layers(first[:n], first[n], output[:-k].reshape(k, h), output[-k:])
 
     def _labels(self, y: Any, m: int, name: str) -> Array:
-        return positions(_as_labels(y, m, name), self.classes, name)
+        return inputs.positions(_as_labels(y, m, name), self.classes, name)
 
     def _forward(self, w: Array, X: Matrix) -> tuple[Array, Array]:
         """The hidden activations, and the scores."""
@@ -240,10 +231,10 @@ class Network(RegularizedRisk):
 
 
 def _as_labels(y: Any, m: int, name: str) -> Array:
-    labels = as_column(y, m, name)
-    if is_text(labels, name) or labels.dtype.kind in "iub":
+    labels = inputs.as_column(y, m, name)
+    if inputs.is_text(labels, name) or labels.dtype.kind in "iub":
         return labels
-    labels = as_targets(labels, m, name)
+    labels = inputs.as_targets(labels, m, name)
     if (labels % 1).any():
         raise ValueError(f"a network classifies, but {name} has {labels[labels % 1 != 0][0]:g}")
     return labels

@@ -161,7 +161,7 @@ def test_idx_files_that_an_archiver_renamed(idx, tmp_path, rename):
         path.write_bytes(content)
         (tmp_path / f"._{name}").write_bytes(b"metadata from macOS")
     assert_array_equal(sl.read_idx(tmp_path)[0][0], idx[0][:15])
-    assert tasks.load("network", tmp_path).checksums.count(" ") == 3
+    assert tasks.load("network", tmp_path).about["sha256"].count(" ") == 3
     path.unlink()
     with pytest.raises(FileNotFoundError, match="found no t10k-labels-idx1-ubyte, compressed or"):
         sl.read_idx(tmp_path)

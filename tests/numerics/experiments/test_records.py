@@ -40,6 +40,7 @@ def german(cell):
         {},
         *({"order": lambda rows, k=k: sorted(rows, key=lambda row: row[k])} for k in (0, 1, 3, 5)),
         {"order": reversed},
+        {"order": lambda rows: [["My curves"], *rows]},
         {"order": lambda rows: [[], *rows, [""] * 8]},
         {"delimiter": ";", "cell": german},
         {"delimiter": "\t", "lineterminator": "\r"},

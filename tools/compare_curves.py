@@ -15,7 +15,8 @@ def compare(rerun: Record, stored: Record) -> None:
         elif key != "version":
             assert_equal(rerun.about[key], value, err_msg=key)
     for names, curves in stored.curves.items():
-        for quantity, new, old in zip(curves._fields, rerun[names], curves, strict=True):
+        for quantity, old in vars(curves).items():
+            new = getattr(rerun[names], quantity)
             assert_allclose(new, old, rtol=1e-5, atol=1e-10, err_msg=f"{names}, {quantity}")
 
 

@@ -4,10 +4,10 @@ import csv
 import hashlib
 import io
 import re
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, fields
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +24,8 @@ def step_key(setting: str, method: str) -> str:
     return f"step of {setting} {method}".replace(",", "")
 
 
-class Curves(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Curves:
     """One method's runs. Each array has a row for each seed and a column for each recorded pass.
 
     Losses leave out the regularizer. ``suboptimality`` is F(w) - F(ŵ), and NaN for a network. A
@@ -42,7 +43,7 @@ class Curves(NamedTuple):
         return bool(np.isinf(self.objective[:, -1]).any())
 
 
-_COLUMNS = ["setting", "method", "seed", "passes", *Curves._fields]
+_COLUMNS = ["setting", "method", "seed", "passes", *(field.name for field in fields(Curves))]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -112,7 +113,7 @@ class Record:
         """The record as text. Lines that start with # hold ``about``; the others, a pass each."""
         points = {}
         for names, curves in self.curves.items():
-            for seed, run in zip(self.seeds, np.stack(curves, axis=-1), strict=True):
+            for seed, run in zip(self.seeds, np.stack(astuple(curves), axis=-1), strict=True):
                 for passes, point in zip(self.passes, run, strict=True):
                     points[*names, int(seed), int(passes)] = [f"{value:.7g}" for value in point]
         about = {"format": FORMAT, **self.about, "checksum": _checksum(points)}

@@ -102,6 +102,7 @@ def _run(task: str, examples: Data, grid: Array, seeds: int, seed: int, lam: flo
     classes = np.union1d(examples.train[1], examples.test[1]) if task == "network" else None
     build = partial(model, task, lam=lam, classes=classes)
     problem = build(examples.train, seed=seed)
+    problem.encode(*examples.test, ("the test set",) * 2)  # a file has no "test y" to blame
     test_loss = scorer(problem, examples.test)
     about = {"version": version("stablearn"), "task": task, "seed": str(seed)}
     about |= examples.about | {"training examples": str(problem.m)}

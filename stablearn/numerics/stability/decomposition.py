@@ -94,11 +94,19 @@ def decompose(
             "loss: define risk and knows_risk, or use Finite(*distribution.sample(100_000))"
         )
     inside = _limit(D, loss, lam) if radius is None else D.best(loss, positive(radius, "radius"))
-    least = _least_risk(D, loss, least_risk, inside.risk)
+    least = D.best(loss, None).risk if least_risk is None else float(least_risk)
+    rounding = 1e-9 * abs(D.risk(np.zeros(D.d), loss))
+    if least_risk is not None and not -math.inf < least <= inside.risk + rounding:
+        raise ValueError(f"least_risk must be the least: some weights have risk {inside.risk:g}")
 
     def train(X: Matrix, y: Array, trial: int = 0) -> tuple[Any, Array]:
-        problem = Problem(X, y, loss, lam)
-        return _path(learner(problem, stream=plan.stream(trial, 1)), problem)
+        """The recorded steps, if there are any, and the weights there."""
+        result = learner(Problem(X, y, loss, lam), stream=plan.stream(trial, 1))
+        if isinstance(result, Run):
+            return result.trace.steps, result.trace.iterates
+        if result is None or callable(weights := as_model(result, loss)):
+            raise ValueError(f"the optimizer must return weights or a run, not {result!r}")
+        return None, as_weights(weights, X.shape[1])[None]
 
     (stressed, scale), recorded, tables = plan.stressed(inside.w), [], []
     for t, X, y, _ in chain(map(plan.draw, progress(range(plan.n), plan.n, "Sampling")), stressed):
@@ -213,29 +221,12 @@ def _optimizer(optimizer: Any) -> Learner:
     return learner
 
 
-def _path(result: Any, problem: Problem) -> tuple[Array | None, Array]:
-    """The recorded steps, if there are any, and the weights there."""
-    if isinstance(result, Run):
-        return result.trace.steps, result.trace.iterates
-    if result is None or callable(weights := as_model(result, problem.loss)):
-        raise ValueError(f"the optimizer must return weights or a run, not {result!r}")
-    return None, as_weights(weights, problem.d)[None]
-
-
 def _measure(D: Distribution, problem: Problem, iterates: Array) -> Array:
     """L_D(w), L_S(w), ‖w - ŵ‖², F(w) and ‖w‖², in a row for ŵ and then for each iterate."""
     W = np.vstack([rlm(problem).w, iterates])
     fit = Finite(problem.X, problem.y).risks(W, problem.loss)
     away, size = np.vecdot(W - W[0], W - W[0]), np.vecdot(W, W)
     return np.column_stack([D.risks(W, problem.loss), fit, away, fit + problem.lam * size, size])
-
-
-def _least_risk(D: Distribution, loss: Loss, given: Any, reached: float) -> float:
-    if given is None:
-        return D.best(loss, None).risk
-    if not -math.inf < float(given) <= reached + 1e-9 * abs(D.risk(np.zeros(D.d), loss)):
-        raise ValueError(f"least_risk must be the least, but some weights have risk {reached:g}")
-    return float(given)
 
 
 def _limit(D: Distribution, loss: Loss, lam: float) -> Best:

@@ -4,7 +4,6 @@ import math
 import numbers
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
 from itertools import product
 from typing import Any
 
@@ -124,7 +123,15 @@ def exact_expectations(
     if k * samples.size > MAX_TERMS:
         raise ValueError(f"{k}^{m} samples have over {MAX_TERMS:,} neighbors: use monte_carlo")
     X, y, p = _support(distribution.for_loss(loss))
-    predictions = partial(_predictions, learner, X, loss)
+
+    def predictions(*S: Array) -> Array:
+        """Train on S and predict at every point, in fractions wherever the code allows."""
+        try:
+            return predict(as_model(learner.unseeded(*map(np.copy, S)), loss), X)
+        except (TypeError, AttributeError, ValueError):  # LAPACK, exp and classifiers need floats
+            floats = (part.astype(float) for part in S)
+            return predict(as_model(learner.unseeded(*floats), loss), X.astype(float))
+
     first, last = ((X[rows], y[rows]) for rows in samples[[0, -1]])
     check(predictions, first, last, loss.classification, repeat=True)
     fits = (predictions(X[rows], y[rows]) for rows in progress(samples, k**m, "Enumerating"))
@@ -150,15 +157,6 @@ def _total(terms: Array) -> Fraction:
     """Sum fractions by halves, so that few of the additions have huge denominators."""
     half = len(terms) // 2
     return _total(terms[:half]) + _total(terms[half:]) if half > 8 else terms.sum()
-
-
-def _predictions(learner: Learner, points: Array, loss: Loss, X: Array, y: Array) -> Array:
-    """Train on (X, y) and predict at every point, in fractions wherever the code allows."""
-    try:
-        return predict(as_model(learner.unseeded(X.copy(), y.copy()), loss), points)
-    except (TypeError, AttributeError, ValueError):  # LAPACK, exp and classifiers reject fractions
-        model = as_model(learner.unseeded(X.astype(float), y.astype(float)), loss)
-        return predict(model, points.astype(float))
 
 
 def _losses(predictions: Array, labels: Array, loss: Loss) -> list[Any]:

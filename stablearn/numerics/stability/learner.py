@@ -37,7 +37,7 @@ class Learner:
         generators = np.random.Generator, np.random.RandomState, random.Random
         self.holds_generator = any(isinstance(thing, generators) for thing in held)
         self.shared = [] if self.clones else [e for e in held if hasattr(type(e), "get_params")]
-        self.fitted_here: list[Any] = []  # the other shared estimators were fitted in advance
+        self.fitted_here: dict[int, Any] = {}  # by id; the other shared ones were fitted before
         self.bits = np.random.MT19937(0)
 
     def __reduce__(self) -> tuple:
@@ -58,14 +58,13 @@ class Learner:
         options = {} if rng is None else {"rng": rng()}
         if self.clones:
             return _clone(self.algorithm.__self__).fit(*data, **options)
-        for estimator in self.fitted_here:
+        for estimator in self.fitted_here.values():
             for learned in vars(estimator).keys() - vars(_clone(estimator)).keys():
                 delattr(estimator, learned)
-        before = [(estimator, dict(vars(estimator))) for estimator in self.shared]
+        before = [(e, dict(vars(e))) for e in self.shared if id(e) not in self.fitted_here]
         result = self.algorithm(*data, **options)
         changed = [e for e, was in before if any(v is not was.get(k) for k, v in vars(e).items())]
-        self.shared = [e for e in self.shared if not any(e is other for other in changed)]
-        self.fitted_here += changed
+        self.fitted_here |= {id(estimator): estimator for estimator in changed}
         # What was just found to be fitted here may have started from an earlier fit.
         return self.unseeded(*data, rng=rng) if changed else result
 

@@ -135,5 +135,5 @@ def _verdict(F: Engine, tol: float, w: Array, final: bool = False) -> tuple[floa
     if final:  # the bound rests on a user's loss being convex
         F.loss.check(F.problem.X @ w, F.problem.y)
     target = goal(F.objective, tol, length(w))
-    _, distance = certify(F.objective, w, F.full_pass(w)[1], target, F.gradient(w))
+    _, distance = certify(F.objective, w, F.full_pass(w)[1], target)
     return distance, bool(distance <= target)

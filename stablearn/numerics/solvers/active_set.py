@@ -18,7 +18,6 @@ from ..progress import progress
 from ..vectors import add, copy, dot, exact_dot
 from .objective import Objective
 
-_index: Any = np.int64  # given a literal 0, numba would compile each helper twice
 _TALLY = np.dtype([("k", np.int64), ("stalls", np.int64), ("refreshes", np.int64)])
 
 
@@ -56,7 +55,6 @@ class Space(NamedTuple):
     z: Array
     features: Array  # Xᵀ, since loops along the long axis use vector instructions
     rows: Array
-    ahead: Array  # the examples that meet their kinks within a step
     r: Array
     noise: Array  # the rounding in r
     q: Array  # the change in r over a whole step
@@ -80,8 +78,8 @@ def workspace(m: int, d: int) -> Space:
     """Space for m examples."""
     most = min(m, d) + 1
     factors = np.empty((most, d)), np.empty((most, most)), np.empty(most), np.empty((d, m))
-    indices, tally = np.empty((2, m + 1), np.int64), np.zeros(1, _TALLY)[0]
-    return Space._make([*factors, *indices, *np.empty((4, m)), *np.empty((3, d)), tally])
+    rows, tally = np.empty(most, np.int64), np.zeros(1, _TALLY)[0]
+    return Space._make([*factors, rows, *np.empty((4, m)), *np.empty((3, d)), tally])
 
 
 def minimize(f: Objective, w: Array, tol: float) -> tuple[Array, float]:
@@ -97,14 +95,12 @@ def finish(problem: Kinks, point: Point) -> float:
     displaced kinks, and so no ties, is solved first. Each new attempt takes more for a tie.
     """
     t, space = problem.t, workspace(*problem.X.shape)
-    distance = _descend_in_stages(problem, point, space)
     for jitter in 1e-5, 1e-8, 1e-11:
-        if distance < np.inf:
-            break
+        if (distance := _descend_in_stages(problem, point, space)) < np.inf:
+            return distance
         shifts = jitter * (np.sqrt(np.mean(t * t)) or 1) * np.sin(1.0 + np.arange(len(t)) ** 2)
         _descend_in_stages(problem._replace(t=t + shifts), point, space)
-        distance = _descend_in_stages(problem, point, space)
-    return distance
+    return _descend_in_stages(problem, point, space)
 
 
 def _descend_in_stages(problem: Kinks, point: Point, space: Space) -> float:
@@ -146,11 +142,9 @@ def descend(problem: Kinks, point: Point, space: Space, steps: int, resume: bool
     gamma, w, tally = problem.gamma, point.w, space.tally
     if not resume:
         _prepare(problem, point, space)
-    refresh, fresh, arrived = not resume, False, False
+        _refresh(problem, point, space)
+    fresh, arrived = not resume, False
     for _ in range(steps):
-        if refresh:
-            _refresh(problem, point, space)
-            refresh, fresh = False, True
         length, size = _project(problem, point, space), np.sqrt(dot(w, w))
         if length > EPS * gamma * size and not arrived:
             fraction, arrived = _walk(problem, point, space, length)
@@ -164,7 +158,8 @@ def descend(problem: Kinks, point: Point, space: Space, steps: int, resume: bool
         if excess > floor:
             fresh, arrived = False, False
         elif not fresh:
-            refresh = True
+            _refresh(problem, point, space)
+            fresh = True
         elif length > 8 * (floor + EPS * gamma * size):
             arrived = False
         else:
@@ -175,16 +170,15 @@ def descend(problem: Kinks, point: Point, space: Space, steps: int, resume: bool
 
 @internal
 def _prepare(problem: Kinks, point: Point, space: Space) -> None:
-    X, k = problem.X, _index(0)
+    X, tally = problem.X, space.tally
     for j in range(X.shape[1]):
-        for i in range(len(X)):
-            space.features[j, i] = X[i, j]
+        copy(space.features[j], X[:, j])
+    tally.k, tally.stalls = 0, 0
     for i in range(len(X)):
         if point.pinned[i]:
-            point.pinned[i] = _orthogonalize(X[i], space.Q, space.L, k) > 0
-            space.rows[k] = i
-            k += point.pinned[i]
-    space.tally.k, space.tally.stalls = k, 0
+            point.pinned[i] = _orthogonalize(X[i], space.Q, space.L, tally.k)
+            space.rows[tally.k] = i
+            tally.k += point.pinned[i]
 
 
 @internal
@@ -209,10 +203,9 @@ def _refresh(problem: Kinks, point: Point, space: Space) -> None:
     for i in range(m):
         r[i], noise[i] = -t[i], EPS * abs(t[i])
     for j in range(d):
-        weight, feature = w[j], space.features[j]
+        add(r, w[j], space.features[j])
         for i in range(m):
-            r[i] += feature[i] * weight
-            noise[i] += EPS * abs(feature[i] * weight)
+            noise[i] += EPS * abs(w[j] * space.features[j, i])
     space.tally.refreshes += 1
     slack = 1 << min(2 * space.tally.refreshes, 13)  # it grows, so that ties cannot cycle
     for i in range(m):
@@ -251,7 +244,7 @@ def _walk(problem: Kinks, point: Point, space: Space, length: float) -> tuple[fl
     Returns the fraction of the step that was taken, and whether it was all that could be.
     """
     X, low, high, gamma, (w, a, pinned) = problem.X, problem.low, problem.high, problem.gamma, point
-    r, q, when, ahead, norms = space.r, space.q, space.when, space.ahead, problem.norms
+    r, q, when, norms = space.r, space.q, space.when, problem.norms
     q.fill(0.0)
     for j in range(len(w)):
         add(q, -space.g[j] / gamma, space.features[j])
@@ -259,19 +252,15 @@ def _walk(problem: Kinks, point: Point, space: Space, length: float) -> tuple[fl
         towards = ((q[i] > 0) & (a[i] < high[i])) | ((q[i] < 0) & (a[i] > low[i]))
         moves = abs(q[i]) * gamma > 1e-13 * norms[i] * length
         when[i] = max(-r[i] / q[i], 0.0) if towards & moves & ~pinned[i] else 1.0
-    n = _index(0)
-    for i in range(len(X)):
-        ahead[n] = i
-        n += when[i] < 1
-    heap = [(when[i], i) for i in ahead[:n]]
+    heap = [(when[i], i) for i in range(len(X)) if when[i] < 1]
     heapify(heap)
-    s, arrived = 1.0, n == 0
+    s, arrived = 1.0, len(heap) == 0
     while heap and heap[0][0] < s:
         i = heappop(heap)[1]
         s -= (high[i] - low[i]) * abs(q[i]) * gamma / length**2
         if s <= when[i]:
             s = when[i]
-            if _orthogonalize(X[i], space.Q, space.L, space.tally.k) > 0:
+            if _orthogonalize(X[i], space.Q, space.L, space.tally.k):
                 pinned[i], space.rows[space.tally.k] = True, i
                 space.tally.k += 1
                 add(space.c, -a[i], X[i])
@@ -289,7 +278,7 @@ def _walk(problem: Kinks, point: Point, space: Space, length: float) -> tuple[fl
 @internal
 def _let_go(problem: Kinks, point: Point, space: Space, floor: float) -> float:
     """How far the worst multiplier is from a subgradient. Past ``floor``, it is unpinned."""
-    low, high, a, worst, excess = problem.low, problem.high, point.a, _index(0), 0.0
+    low, high, a, worst, excess = problem.low, problem.high, point.a, space.tally.k, 0.0
     for j in range(space.tally.k):
         i = space.rows[j]
         beyond = max(a[i] - high[i], low[i] - a[i]) * problem.norms[i]
@@ -314,52 +303,42 @@ def _rounding(problem: Kinks, point: Point, space: Space, floor: float) -> float
         noise[i] += norm * (2 * floor + problem.lift * abs(a[i]) * norm) / gamma
     shift, widest, interior, z = 0.0, 0.0, True, space.z[:k]
     for j in range(k):  # column j of L⁻¹ is the move of w for a unit residual in pinned row j
-        z.fill(0.0)
         for n in range(j, k):
             z[n] = ((n == j) - dot(L[n, j:n], z[j:])) / L[n, n]
-        i, gain = space.rows[j], np.sqrt(dot(z, z))
+        i, gain = space.rows[j], np.sqrt(dot(z[j:], z[j:]))
         shift += (abs(r[i]) + noise[i]) * gain
         widest = max(widest, gain)
         interior &= min(a[i] - low[i], high[i] - a[i]) > floor * gain
     loose = 0.0  # error in Σ aᵢxᵢ moves w only in directions that no kink holds
     for j in range(d if k < d else 0):
-        free = 1.0
-        for n in range(k):
-            free -= Q[n, j] ** 2
+        free = 1 - dot(Q[:k, j], Q[:k, j])
         loose += (EPS * space.mass[j]) ** 2 * max(free, EPS)
     ties = 0.0  # examples at their kink, to rounding, that are not pinned
     drift = max(1.0, np.sqrt(d) / 4)  # the rounding of a long sum builds up
     for i in range(m):
         wrong = drift * noise[i] + (r[i] if a[i] == low[i] else -r[i])
         if wrong > 0 and not point.pinned[i] and low[i] < high[i]:
-            rest = _orthogonalize(X[i], Q, L, k)
-            if rest == 0 and k < d:  # too little to pin, but it may still pull
-                rest = np.sqrt(dot(Q[k], Q[k]))
+            _orthogonalize(X[i], Q, L, k)
+            rest = L[k, k] if k < d else 0.0  # even if it is too little to pin, it may pull
             own = min(wrong / rest, rest * (high[i] - low[i]) / gamma) if rest > 0 else 0.0
             ties += (wrong * widest + own) ** 2
     return shift + np.sqrt(ties) + (np.sqrt(loose) if interior else floor) / gamma
 
 
 @internal
-def _orthogonalize(x: Array, Q: Array, L: Array, k: int) -> float:
-    """Write x as Σ L[k, j]·Q[j] with a new unit row Q[k]; return its coefficient L[k, k]."""
+def _orthogonalize(x: Array, Q: Array, L: Array, k: int) -> bool:
+    """Write x as Σ L[k, j]·Q[j] with a new unit row Q[k]. Return whether x needed a new row."""
     copy(Q[k], x)
     L[k].fill(0.0)
-    whole = rest = np.sqrt(dot(x, x))
-    for _ in range(2):
+    for _ in range(2):  # the second pass removes what rounding left in the first
         for j in range(k):
             along = dot(Q[j], Q[k])
             L[k, j] += along
             add(Q[k], -along, Q[j])
-        rest = np.sqrt(dot(Q[k], Q[k]))
-        if rest > 0.7 * whole:  # little has canceled, so once is enough
-            break
-    if k == len(x) or rest <= 1e-13 * whole:
-        return 0.0
+    L[k, k] = rest = np.sqrt(dot(Q[k], Q[k]))
     for j in range(len(x)):
         Q[k, j] /= rest
-    L[k, k] = rest
-    return rest
+    return k < len(x) and rest > 1e-13 * np.sqrt(dot(x, x))
 
 
 @internal
@@ -368,10 +347,9 @@ def _release(j: int, rows: Array, Q: Array, L: Array, k: int) -> None:
     for i in range(j, k - 1):
         rows[i] = rows[i + 1]
         copy(L[i], L[i + 1])
-    for i in range(j, k - 1):
         length = np.hypot(L[i, i], L[i, i + 1])
         cos, sin = L[i, i] / length, L[i, i + 1] / length
-        for n in range(i, k - 1):
+        for n in range(i, k):  # the rows that have yet to move up are rotated where they are
             u, v = L[n, i], L[n, i + 1]
             L[n, i], L[n, i + 1] = cos * u + sin * v, cos * v - sin * u
         for n in range(Q.shape[1]):

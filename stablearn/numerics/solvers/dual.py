@@ -6,7 +6,6 @@ Source: Shalev-Shwartz and Zhang, "Stochastic dual coordinate ascent methods for
 minimization" (2013), cited through ML.NET's documentation.
 """
 
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -22,15 +21,14 @@ _MOST = 2 * 10**8  # entries that one compiled call may read, since Ctrl-C waits
 
 
 @internal
-def _shuffle(rows: Array, state: Any) -> Any:
-    """Shuffle runs of rows, since neighbors share the cache. Returns the generator's new state."""
-    run = 1 + min(len(rows) // 512, 31)
+def _shuffle(rows: Array, seed: int) -> None:
+    """Shuffle runs of rows, since neighbors share the cache."""
+    run, state = 1 + min(len(rows) // 512, 31), _unsigned(seed)
     for j in range(1, len(rows) // run):
         state = state * _unsigned(6364136223846793005) + _unsigned(1442695040888963407)
         k = np.int64((state >> _unsigned(32)) * _unsigned(j + 1) >> _unsigned(32))
         for at in range(run):
             rows[j * run + at], rows[k * run + at] = rows[k * run + at], rows[j * run + at]
-    return state
 
 
 @compiled
@@ -43,9 +41,9 @@ def _sweeps(
     ``table`` holds each row's label, least and greatest slope, norm, and share over 2λ. ``slope``
     is None for a loss with a kink. Returns the error, and what is left of a ``budget`` of steps.
     """
-    n, state, margin, moved, error = len(active), _unsigned(budget), np.inf, 0.0, np.inf
+    n, margin, error = len(active), np.inf, np.inf
     while n and budget > 0 and error > target:
-        state = _shuffle(active[:n], state)
+        _shuffle(active[:n], budget)
         kept, worst, squares = 0, 0.0, 0.0
         for t, i in enumerate(active[:n]):
             fetch_ahead(values, columns, starts, active, t, table, None)
@@ -62,8 +60,7 @@ def _sweeps(
                 squares += (move * norm) ** 2
             active[kept] = i  # but a row at rest, far from its kink, waits for the next call
             kept += (smoothness > 0) | (move != 0) | (abs(p - y) <= margin * norm)
-        earlier, moved = moved, np.sqrt(squares)
-        error = moved * (moved / earlier if earlier > moved else 1) if smoothness else worst
+        error = np.sqrt(squares) if smoothness else worst
         n, margin, budget = kept, 0.4 * worst, budget - n
     return error, budget
 
@@ -122,9 +119,8 @@ class Descent:
     def smooth(self, tol: float) -> float:
         """Descend until w is certified or progress is too slow, and bound its distance."""
         f, active, previous = self.f, np.arange(len(self.u)), np.inf
-        self.sweep(active, 0.0, 1)
-        target = goal(f, tol, length(self.w)) / 2
-        for _ in progress(count(), 0, "Coordinate descent"):
+        target = goal(f, tol, 0) / 2
+        for _ in progress(range(100), 0, "Coordinate descent"):
             error, wanted = self.sweep(active, target, 20)[0], goal(f, tol, length(self.w))
             distance = certify(f, self.w, f.loss.slope(f.X @ self.w, f.y), wanted)[1]
             if not wanted < distance < previous / (100 if error > target else 2):
@@ -166,8 +162,6 @@ class Descent:
             active = np.flatnonzero(usable & (abs(r) <= worst * f.norms))
             floor = max(worst * enough / gap, 0 if shifted else 1e-10 * size)
             target = max(floor, slow * 0.01 * min(worst, target))
-        else:
-            r, noise = f.X @ self.w - self.y, rounding * (f.norms * size + abs(self.y)) + inherited
         gap = self._gap(r, noise + kernel_noise(f, f.share * abs(slopes + self.u) @ f.norms))
         self.w, self.u = origin + self.w, slopes + self.u
         wanted = goal(f, tol, length(self.w)) / 4
@@ -181,9 +175,7 @@ class Descent:
         keeps a step at the cost of the nonzeros.
         """
         (y, low, high, norms, gain), u, v = self.table[free].T, self.u[free], np.zeros(len(self.w))
-        direction, product, r = np.zeros((3, len(free)))
-        _add_and_dot(*self.rows, free, direction, self.w, r)
-        r -= y
+        (direction, product), r = np.zeros((2, len(free))), (self.f.X @ self.w)[free] - y
         for _ in range(200):
             if not (squares := r @ (more := r / norms**2)) > len(free) * target**2:
                 break

@@ -7,13 +7,10 @@ comments of open-source solvers.
 """
 
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
-from numpy.linalg import norm
-from scipy import sparse
 
-from ..inputs import EPS, Array, dense
+from ..inputs import EPS, Array, dense, length
 from ..models.losses import Loss
 from .newton import with_cholesky, with_conjugate_gradients
 from .objective import Objective, certify, exact_gradient, goal, gradient_bound, kernel_noise
@@ -24,25 +21,36 @@ def minimize(f: Objective, w: Array, tol: float) -> tuple[Array, float]:
     p = f.X @ w
     slopes = f.loss.slope(p, f.y)
     best = w, certify(f, w, slopes, tol)[1]
-    direct = not sparse.issparse(f.X) and len(w) <= 400
+    direct = isinstance(f.X, np.ndarray) and len(w) <= 400
     newton = with_cholesky if direct else with_conjugate_gradients
     sigma = 10 * (abs(slopes).mean() or 1) / ((abs(p) + abs(f.y)).mean() or 1)
+
+    def envelope(p: Array, y: Array) -> Array:
+        """The slope of the smooth loss, which is centered on the latest slopes."""
+        return _proximal(f.loss, p + slopes / sigma, y, sigma)[0]
+
+    def curvature(p: Array, y: Array) -> Array:
+        """It is σ at a kink, and otherwise nearly the curvature of φ."""
+        z = _proximal(f.loss, p + slopes / sigma, y, sigma)[1]
+        h = 1e-11 * (abs(z) + (abs(y).mean() or 1))  # so small that a kink's jump dwarfs σh
+        return sigma / (1 + 2 * h * sigma / abs(f.loss.slope(z + h, y) - f.loss.slope(z - h, y)))
+
     for attempt in range(16):
-        offset = slopes / sigma
-        smooth = _envelope(f, offset, sigma)
+        smooth = Loss(f.loss.value, envelope, curvature, smoothness=sigma)
         w, _ = newton(replace(f, loss=smooth), w, tol / 100)
-        p = f.X @ w
-        slopes = smooth.slope(p, f.y)
-        answer = _settle(f, w, slopes, *_proximal(f.loss, p + offset, f.y, sigma))
-        best = min(best, answer, key=lambda pair: pair[1])
-        if best[1] <= goal(f, tol, float(norm(best[0]))):
+        slopes, left, right = _proximal(f.loss, f.X @ w + slopes / sigma, f.y, sigma)
+        best = min(best, _settle(f, w, slopes, left, right), key=lambda pair: pair[1])
+        if best[1] <= goal(f, tol, length(best[0])):
             return best
         sigma *= 8 if attempt < 7 else 1
-    return w, best[1] + float(norm(w - best[0]))
+    return w, best[1] + length(w - best[0])
 
 
-def _proximal(loss: Loss, v: Array, y: Array, sigma: float) -> tuple[Array, Array]:
-    """Bracket the z that minimizes φ(z, y) + (σ/2)(z - v)², by bisection."""
+def _proximal(loss: Loss, v: Array, y: Array, sigma: float) -> tuple[Array, Array, Array]:
+    """Minimize φ(z, y) + (σ/2)(z - v)² over z, by bisection. The minimum is a smooth function of v.
+
+    Returns the slope of that function, and the two ends of a bracket around z.
+    """
     far = v - np.clip(loss.slope(v, y) / sigma, -1e100, 1e100)
     left, right = np.minimum(v, far), np.maximum(v, far)
     for _ in range(400):
@@ -51,28 +59,7 @@ def _proximal(loss: Loss, v: Array, y: Array, sigma: float) -> tuple[Array, Arra
         middle = (left + right) / 2
         above = loss.slope(middle, y) + sigma * (middle - v) > 0
         left, right = np.where(above, left, middle), np.where(above, middle, right)
-    return left, right
-
-
-def _envelope(f: Objective, offset: Array, sigma: float) -> Loss:
-    """The smooth loss p ↦ min over z of φ(z, y) + (σ/2)(p + offset - z)². It has only slopes."""
-
-    @lru_cache(maxsize=1)
-    def derivatives(p: bytes) -> tuple[Array, Array]:
-        v = np.frombuffer(p) + offset
-        left, right = _proximal(f.loss, v, f.y, sigma)
-        bend = replace(f.loss, second=None).curvature(left, f.y)  # the user's may be at fault
-        below, above = f.loss.slope(left, f.y), f.loss.slope(right, f.y)
-        jumps = above - below > 1e-9 * (abs(above) + abs(below))
-        slope = np.clip(sigma * (v - left), below, above)
-        return slope, np.where(jumps, sigma, sigma * bend / (sigma + bend))
-
-    return Loss(
-        f.loss.value,
-        lambda p, y: derivatives(p.tobytes())[0],
-        lambda p, y: derivatives(p.tobytes())[1],
-        smoothness=sigma,
-    )
+    return np.clip(sigma * (v - left), loss.slope(left, y), loss.slope(right, y)), left, right
 
 
 def _settle(
@@ -90,11 +77,11 @@ def _settle(
     if at.sum() * used.sum() > 10**7:
         return w, np.inf
     U, sigma, V = np.linalg.svd(dense(f.X[at][:, used]), full_matrices=False)
-    inverse = np.where(sigma > 16 * EPS * norm(sigma), 1 / sigma, 0)
+    inverse = np.where(sigma > 16 * EPS * length(sigma), 1 / sigma, 0)
     w, slopes = w.copy(), slopes.copy()
     w[used] += (left - f.X @ w)[at] @ U * inverse @ V
     p, pull = f.X @ w, f.share * abs(slopes) @ f.norms
-    noise = 16 * EPS * (f.norms * norm(w) + abs(left)) + kernel_noise(f, pull)
+    noise = 16 * EPS * (f.norms * length(w) + abs(left)) + kernel_noise(f, pull)
     if (abs(p - left) > noise)[at].any():
         return w, np.inf
     below[~at], above[~at] = f.loss.slope([p - noise, p + noise], f.y)[:, ~at]
@@ -102,6 +89,6 @@ def _settle(
     slopes[at] -= U @ (V @ exact_gradient(f, w, slopes)[used] * inverse) / f.share[at]
     slopes, spread = np.clip(slopes, below, above), f.share * (above - below)
     # Along each singular vector, the kinks hold w to within noise/σ, or else barely pull on it.
-    held = np.minimum(norm(noise[at]) / sigma, sigma * norm(spread[at]) / (2 * f.lam))
+    held = np.minimum(length(noise[at]) / sigma, sigma * length(spread[at]) / (2 * f.lam))
     elsewhere = (spread[~at] @ noise[~at] / f.lam) ** 0.5
-    return w, float(gradient_bound(f, w, slopes, 0)[1] + norm(held) + elsewhere)
+    return w, float(gradient_bound(f, w, slopes, 0)[1] + length(held) + elsewhere)

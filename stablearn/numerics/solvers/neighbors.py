@@ -61,10 +61,8 @@ class Neighbors:
     @np.errstate(all="ignore")
     def __call__(self, block: Array) -> tuple[Array, Array]:
         """A row of weights for each of these neighbors, and its error as `solve` measures it."""
-        W, errors = np.empty((len(block), len(self.w))), np.full(len(block), np.inf)
-        if self._shared:
-            W, distances = self._shared(block)
-            errors = self.tol * (distances / self.goal)
+        W, distances = self._shared(block)
+        errors = self.tol * (distances / self.goal)
         for j in np.flatnonzero(~(errors <= self.tol)):
             share, i = self.f.share.copy(), block[j]
             share[i :: self.m], share[i] = share[i], 0
@@ -75,10 +73,13 @@ class Neighbors:
         return W, errors
 
     @cached_property
-    def _shared(self) -> Callable[[Array], tuple[Array, Array]] | None:
-        """A method that shares work between the neighbors: weights, and bounds on their errors."""
+    def _shared(self) -> Callable[[Array], tuple[Array, Array]]:
+        """A method that shares work between the neighbors: weights, and bounds on their errors.
+
+        If there is no such method, every bound is infinite.
+        """
         if not self.f.loss.builtin or _stays_sparse(self.f):
-            return None
+            return lambda block: (np.empty((len(block), len(self.w))), np.full(len(block), np.inf))
         f, m, w, tol = replace(self.f, X=dense(self.f.X)), self.m, self.w, self.tol
         if f.loss.kink:
             from . import warm_active_set  # numba loads only when it is needed

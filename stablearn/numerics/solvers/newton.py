@@ -15,7 +15,6 @@ from ..inputs import EPS, Array, length, row_norms
 from ..progress import progress
 from .objective import Objective, certify, distance_bound, exact_gradient, goal, growth
 
-Inverse: TypeAlias = Callable[[Array], Array]  # multiplication by H⁻¹, or something near it
 # Given the weights, the predictions and the gradient: H⁻¹g, or something near it.
 Direction: TypeAlias = Callable[[Array, Array, Array], Array]
 # Given the weights and the slopes: the gradient, a bound on the distance, and the bound wanted.
@@ -26,14 +25,14 @@ def newton(
     f: Objective, w: Array, direction: Direction, judge: Judge, most: int
 ) -> tuple[Array, float]:
     """Minimize from w in at most so many steps: the weights, and the judge's last bound."""
-    p = f.X @ w if w.any() else np.zeros(len(f.y))
-    slopes, least, stalls = f.loss.slope(p, f.y), np.inf, 0
+    least, stalls = np.inf, 0
     for steps in progress(range(most + 1), 0, "Newton's method"):
-        g, distance, target = judge(w, slopes)
+        p = f.X @ w if w.any() else np.zeros(len(f.y))
+        g, distance, target = judge(w, f.loss.slope(p, f.y))
         if distance <= target or stalls == 3 or steps == most or not length(g) > 0:
             break
         step = -direction(w, p, g)
-        moved, p, slopes = _line_search(f, w, p, g, step)
+        moved = w + _line_search(f, w, p, g, step) * step
         # On a feature in large units even a tiny step matters, so the gain must stall too.
         tiny, gain = length(moved - w) <= max(1e-3 * target, 1e-13 * length(w)), -g.dot(step)
         w, least, stalls = moved, min(least, gain), stalls + (tiny and not gain < least / 2)
@@ -49,45 +48,36 @@ def _to_tolerance(f: Objective, w: Array, tol: float, direction: Direction) -> t
     return newton(f, w, direction, judge, 500 if f.loss.builtin else 50)
 
 
-def _line_search(f: Objective, w: Array, p: Array, g: Array, step: Array) -> tuple[Array, ...]:
-    """The weights, predictions and slopes after the step, cut short if it overshoots.
+def _line_search(f: Objective, w: Array, p: Array, g: Array, step: Array) -> float:
+    """The fraction of the step to take: all of it, unless it overshoots.
 
     The lowest point is found from slopes, which keep more digits than values.
     """
-    p_end = f.X @ (w + step)
-    slopes, q = f.loss.slope(p_end, f.y), p_end - p
-    if (f.share * slopes) @ q + 2 * f.lam * ((w + step) @ step) <= -0.1 * (g @ step):
-        return w + step, p_end, slopes
     q = f.X @ step
 
     def slope(s: float) -> float:
         value = (f.share * q) @ f.loss.slope(p + s * q, f.y) + 2 * f.lam * (w + s * step) @ step
         return value if value < 1e300 else 1e300
 
-    if not slope(0) < 0 < slope(1):  # only rounding is left
-        return w + step, p_end, slopes
+    if slope(1) <= 0.1 * abs(g @ step) or not slope(0) < 0:  # near enough, or only rounding
+        return 1.0
     from scipy.optimize import brentq  # slow to import, and seldom needed
 
-    w = w + brentq(slope, 0, 1, xtol=1e-300, rtol=1e-10, maxiter=200, disp=False) * step
-    p = f.X @ w
-    return w, p, f.loss.slope(p, f.y)
+    return brentq(slope, 0, 1, xtol=1e-300, rtol=1e-10, maxiter=200, disp=False)
 
 
 def with_conjugate_gradients(f: Objective, w: Array, tol: float) -> tuple[Array, float]:
     """Newton's method without forming H: each product with it is two passes over X."""
     from scipy.sparse.linalg import LinearOperator, cg  # slow to import
 
-    transpose, previous = f.X.T, np.inf
+    X, X_T, shape = f.X, f.X.T, (len(w), len(w))
 
     def direction(w: Array, p: Array, g: Array) -> Array:
-        nonlocal previous
         bend = f.share * f.loss.curvature(p, f.y)
-        H = LinearOperator(
-            (len(g), len(g)), lambda v: transpose @ (bend * (f.X @ v)) + 2 * f.lam * v, dtype=float
-        )
+        H = LinearOperator(shape, lambda v: X_T @ (bend * (X @ v)) + 2 * f.lam * v, dtype=float)
         # Solve no better than the quadratic model deserves, or than the certificate needs.
-        deserved = 1e-14 if f.loss.quadratic else max(1e-2, 0.1 * length(g) / previous)
-        needed, previous = 1.8 * f.lam * goal(f, tol, length(w)) / length(g), length(g)
+        deserved = 1e-14 if f.loss.quadratic else 0.03
+        needed = 1.8 * f.lam * goal(f, tol, length(w)) / length(g)
         return cg(H, g, rtol=min(max(deserved, needed), 0.1), maxiter=250)[0]
 
     return _to_tolerance(f, w, tol, direction)
@@ -95,13 +85,18 @@ def with_conjugate_gradients(f: Objective, w: Array, tol: float) -> tuple[Array,
 
 def with_cholesky(f: Objective, w: Array, tol: float) -> tuple[Array, float]:
     """Newton's method on dense X. A Hessian serves for as long as it shrinks the gradient fast."""
-    solve: Inverse = np.copy
-    previous, rows = 0.0, len(f.y) if f.loss.quadratic or w.any() else 32 * len(w)
+    # Single precision is twice as quick. A step needs no more if the condition number is under 10⁶.
+    single = f.X.size > 10**5 and 1e-20 < f.reach**2 < min(1e20, 1e6 * f.lam)
+    # Far from the minimizer, a sample of the rows gives the shape of H. Each new H doubles it.
+    stride = 1 if f.loss.quadratic or w.any() or f.X.size <= 10**5 else 1 + len(f.y) // len(w) // 32
+    solve: Callable[[Array], Array] = np.copy
+    previous = 0.0
 
     def direction(w: Array, p: Array, g: Array) -> Array:
-        nonlocal solve, previous, rows
+        nonlocal solve, previous, stride
         if length(g) > 0.15 * previous:
-            solve, rows = inverse(_rough_hessian(f, p, rows)), 2 * rows
+            bend = stride * f.share[::stride] * f.loss.curvature(p[::stride], f.y[::stride])
+            solve, stride = inverse(hessian(f.X[::stride], bend, f.lam, single)), stride // 2 or 1
         previous = length(g)
         return solve(g)
 
@@ -111,26 +106,14 @@ def with_cholesky(f: Objective, w: Array, tol: float) -> tuple[Array, float]:
     return w, distance
 
 
-def _rough_hessian(f: Objective, p: Array, rows: int) -> Array:
-    """A Hessian that will do for a step, though not for a certificate.
-
-    Far from the minimizer, about so many of the ``rows`` give its shape. Single precision is twice
-    as quick, and has digits enough if the condition number is under a million.
-    """
-    stride = max(1, len(p) // rows) if f.X.size > 10**5 else 1
-    bend = stride * f.share[::stride] * f.loss.curvature(p[::stride], f.y[::stride])
-    single = f.X.size > 10**5 and 1e-20 < f.reach**2 < min(1e20, 1e6 * f.lam)
-    return hessian(f.X[::stride], bend, f.lam, np.float32 if single else float)
-
-
-def hessian(X: Array, bend: Array, lam: float, precision: type = float) -> Array:
+def hessian(X: Array, bend: Array, lam: float, single: bool = False) -> Array:
     """Xᵀ diag(bend) X + 2λI, in blocks of rows that stay in the cache."""
     H, top = np.diag(np.full(X.shape[1], 2 * lam)), bend.max()
     even, size = bend.min() == top, max(1024, X.shape[1])
     for start in range(0, len(X), size):
-        rows: Array = X[start : start + size].astype(precision, copy=not even)
+        rows = X[start : start + size].astype(np.float32 if single else float, copy=not even)
         if not even:
-            rows *= np.sqrt(bend[start : start + size, None] / top).astype(precision)
+            rows *= np.sqrt(bend[start : start + size, None] / top).astype(rows.dtype)
         H += top * (rows.T @ rows)
     return H
 
@@ -141,7 +124,7 @@ def penalized(H: Array, lam: float) -> Array:
     return H
 
 
-def inverse(H: Array) -> Inverse:
+def inverse(H: Array) -> Callable[[Array], Array]:
     """Multiplication by H⁻¹."""
     factor = cholesky(H)
     return lambda g: lapack.dpotrs(factor, g)[0]

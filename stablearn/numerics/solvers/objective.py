@@ -102,14 +102,9 @@ def distance_bound(f: Objective, gradient: Any, pull: Any, size: Any, terms: int
     return (gradient + EPS * pull * growth(terms)) / (2 * f.lam) + EPS * size + from_predictions
 
 
-def certify(
-    f: Objective, w: Array, slopes: Array, target: float, g: Array | None = None
-) -> tuple[Array, float]:
-    """The gradient at w, given each example's slope there, and a bound on the distance.
-
-    ``g`` is that gradient if it is already known.
-    """
-    g, distance = gradient_bound(f, w, slopes, target, g)
+def certify(f: Objective, w: Array, slopes: Array, target: float) -> tuple[Array, float]:
+    """The gradient at w, given each example's slope there, and a bound on the distance."""
+    g, distance = gradient_bound(f, w, slopes, target)
     if f.loss.smoothness is None:  # then see how far the slopes move with rounded predictions
         p, pull = f.X @ w, (f.share * abs(slopes)) @ f.norms
         noise = EPS * f.norms * length(w) + kernel_noise(f, pull)
@@ -118,15 +113,13 @@ def certify(
     return g, distance
 
 
-def gradient_bound(
-    f: Objective, w: Array, slopes: Array, target: float, g: Array | None = None
-) -> tuple[Array, float]:
+def gradient_bound(f: Objective, w: Array, slopes: Array, target: float) -> tuple[Array, float]:
     """`certify`, taking the slopes to be true subgradients.
 
     The gradient is summed again, exactly, if a long sum is what keeps the bound above ``target``.
     """
     pulls = f.share * slopes
-    g = pulls @ f.X + 2 * f.lam * w if g is None else g
+    g = pulls @ f.X + 2 * f.lam * w
     pull, size = float(abs(pulls) @ f.norms), length(w)
     tight, safe = (distance_bound(f, length(g), pull, size, n) for n in (1, len(pulls)))
     if safe > target and (tight <= target or safe > 2 * tight):

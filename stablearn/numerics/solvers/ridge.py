@@ -116,9 +116,7 @@ def wide(whole: Objective, f: Objective, tol: float) -> tuple[Array, float, Arra
 
 def _inverse(factor: Array) -> Array:
     upper = lapack.dpotri(factor)[0]
-    whole = np.add(upper, upper.T, order="C")
-    np.fill_diagonal(whole, upper.diagonal())
-    return whole
+    return np.add(upper, np.triu(upper, 1).T, order="C")
 
 
 def _probes(n: int) -> Array:

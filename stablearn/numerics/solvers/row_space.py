@@ -1,7 +1,6 @@
 """Wide data. The minimizer lies in the span of the m rows, so solve in coordinates for that."""
 
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 from scipy.linalg import blas, solve_triangular
@@ -19,7 +18,7 @@ def for_ridge(f: Objective, w: Array, tol: float) -> tuple[Array, float]:
     """
     from scipy.sparse.linalg import LinearOperator, cg  # slow to import
 
-    m, K, Z = len(f.y), cast(Array, f.gram), dense(f.X[:, : len(f.y) // 8 + 1])
+    m, K, Z = len(f.y), dense(f.gram), dense(f.X[:, : len(f.y) // 8 + 1])
     inner = inverse(penalized(Z.T @ Z, f.lam * m))
     H = LinearOperator((m, m), lambda v: blas.dsymv(1, K.T, v, 2 * f.lam * m, v), dtype=float)
     M = LinearOperator((m, m), lambda v: v - Z @ inner(v @ Z), dtype=float)

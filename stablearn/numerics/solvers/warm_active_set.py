@@ -24,16 +24,7 @@ def screen(f: Objective, w: Array, tol: float) -> tuple[Array, float]:
 def refitter(f: Objective, m: int, w: Array) -> Callable[[Array], tuple[Array, Array]]:
     """Refits that restart from the whole sample's pinned examples. See `neighbors`."""
     error = finish(as_kinks(f, f.share), point := Point.at(w, f.y))
-    restart, joins = Restart(f, m, point, error), m * (len(f.y) > m)
-    idle = (point.a == 0) & (restart.room > 4 * error)
-
-    def refit(out: Array) -> tuple[Array, Array]:
-        W, distances = np.tile(point.w, (len(out), 1)), np.full(len(out), error)
-        moves = ~(idle[out] & idle[out + joins])  # or neither example pulls on the weights
-        W[moves], distances[moves] = restart.without(out[moves])
-        return W, distances
-
-    return refit
+    return Restart(f, m, point, error).without
 
 
 class Restart:
@@ -50,14 +41,16 @@ class Restart:
         start.a[m:] = sides[m:]
         self.room = np.where(start.pinned | (start.a != sides), -np.inf, r * self.outward)
         self.room[f.norms == 0] = np.inf
+        self.idle = (start.a == 0) & (self.room > 4 * error)  # these do not pull on the weights
         self.order = order = np.argsort(self.room[:m])
         rank = np.append(np.argsort(order), np.full(len(r) - m, -1))
         self.beyond = cache(lambda k: exact_combination(start.a * (rank >= k), f.X))
 
     def without(self, out: Array) -> tuple[Array, Array]:
         """For each row that leaves (or -1 for none): the weights, and a bound on their error."""
-        W, distances = np.empty((len(out), len(self.start.w))), np.full(len(out), np.inf)
-        todo, k = np.ones(len(out), bool), 2 * W.shape[1] + 40
+        W, distances = np.tile(self.start.w, (len(out), 1)), np.full(len(out), self.error)
+        joins = out + self.m if len(self.idle) > self.m else out
+        todo, k = (out < 0) | ~(self.idle[out] & self.idle[joins]), 2 * W.shape[1] + 40
         while todo.any():
             W[todo], distances[todo] = self._on_nearest(k, out[todo])
             todo, k = (distances == np.inf) & (k < self.m), 3 * k

@@ -31,9 +31,7 @@ def as_floats(values: Any, name: str) -> Array:
             raise TypeError(f"its type is {array.dtype}")
         return np.asarray(array, dtype=float, order="C")
     except (TypeError, ValueError) as error:
-        raise ValueError(
-            f"{name} must be a rectangular array of real numbers with none missing: {error}"
-        ) from None
+        raise ValueError(f"{name} must be a rectangular array of real numbers: {error}") from None
 
 
 def _check_unmasked(values: Any, name: str) -> None:
@@ -143,8 +141,8 @@ def as_signs(
 ) -> tuple[Array, Array | None]:
     """Map two class labels to -1 and +1 in sorted order, and return the classes too.
 
-    Numbers saved as text are sorted as numbers. A sample may hold a single class if its label is
-    -1, 0 (both negative) or 1.
+    Numbers saved as text are sorted as numbers, and a bare sign stands for ±1. A sample may hold a
+    single class if its label is -1, 0 (both negative) or 1.
 
     >>> as_signs(["spam", "ham", "spam"], 3)[0], as_signs(["+1", "-1"], 2)[0]
     (array([ 1., -1.,  1.]), array([ 1., -1.]))
@@ -152,15 +150,14 @@ def as_signs(
     labels = as_column(y, m, name)
     if is_text(labels, name) and (classes is None or not is_text(classes, name)):
         with suppress(ValueError):  # words stay as they are
-            labels = _as_numbers(labels)
+            text = np.char.replace(np.char.strip(labels.astype(str)), "\N{MINUS SIGN}", "-")
+            labels = np.where(np.isin(text, ["+", "-"]), np.char.add(text, "1"), text).astype(float)
     if not is_text(labels, name):
         check_finite(as_floats(labels, name), name)
     classes = np.unique(labels) if classes is None else classes
     if len(classes) > 2:
-        raise ValueError(
-            f"this loss needs two classes, but {name} has {len(classes)} distinct labels, "
-            f"starting with {classes[:3].tolist()}"
-        )
+        found = f"{len(classes)} distinct labels, such as {classes[:3].tolist()}"
+        raise ValueError(f"this loss needs two classes, but {name} has {found}")
     if len(classes) == 1:
         if (only := classes.tolist()[0]) not in (-1, 0, 1):
             raise ValueError(f"{name} has the single class {only!r}: label it -1 or +1")
@@ -183,12 +180,6 @@ def is_text(labels: Array, name: str = "y") -> bool:
     if len(kinds) > 1:
         raise ValueError(f"{name} mixes text labels with numbers or missing values (NaN)")
     return kinds == {True}
-
-
-def _as_numbers(labels: Array) -> Array:
-    """Text labels as numbers. A bare sign stands for ±1."""
-    text = np.char.replace(np.char.strip(labels.astype(str)), "\N{MINUS SIGN}", "-")
-    return np.where(np.isin(text, ["+", "-"]), np.char.add(text, "1"), text).astype(float)
 
 
 def as_weights(w: Any, d: int) -> Array:

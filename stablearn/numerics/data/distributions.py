@@ -142,6 +142,8 @@ class Finite(Distribution):
     ----------
     size, d : int
         The numbers of points and of features.
+    max_norm : float
+        The largest ‖x‖ in the population.
 
     Examples
     --------
@@ -156,7 +158,7 @@ class Finite(Distribution):
         inputs.check_aligned(X, y)
         inputs.check_aligned(X, probabilities, ("X", "probabilities"))
         features, self.norms = inputs.as_features(X)
-        self.X = features.copy()
+        self.X, self.max_norm = features.copy(), float(self.norms.max())
         self.size, self.d = self.X.shape
         # As given, since a float cannot hold every fraction.
         exact = not sparse.issparse(X) and np.asarray(X).dtype == object
@@ -169,11 +171,6 @@ class Finite(Distribution):
             raise ValueError(f"probabilities must be nonnegative and sum to 1, not {odds}")
         self.probabilities = odds / odds.sum()
         self._sums = None if probabilities is None else np.cumsum(self.probabilities)
-
-    @property
-    def max_norm(self) -> float:
-        """The largest ‖x‖ in the population."""
-        return float(self.norms.max())
 
     def check_size(self, m: int) -> None:
         check_memory((m, -(-self.X.size // self.size)), "The sample")  # sparse: only the nonzeros

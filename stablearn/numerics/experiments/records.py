@@ -5,13 +5,12 @@ import hashlib
 import io
 import re
 from dataclasses import astuple, dataclass, fields
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..inputs import Array, choose, count
+from ..inputs import Array, choose
 from .files import Location, read_bytes
 
 FORMAT = "stablearn curves 1"
@@ -220,9 +219,9 @@ def _points(rows: list[list[str]]) -> dict[Any, list[str]]:
             named = dict(zip(map(str.lower, header), row, strict=False))
             try:
                 setting, method, *cells = (named[column] for column in _COLUMNS)
-                seed, passes = (count(Fraction(cell), "it", 0) for cell in cells[:2])  # 1 or 1.0
+                seed, passes = (int(re.sub(r"\.0*$", "", cell)) for cell in cells[:2])
                 point = [f"{float(cell):.7g}" for cell in cells[2:]]
-            except (ValueError, KeyError, ZeroDivisionError):
+            except (ValueError, KeyError):
                 raise ValueError(f"line {line}, {row}, is not a row of curves") from None
             if points.setdefault((setting, method, seed, passes), point) != point:
                 raise ValueError(f"line {line} repeats a pass, with other numbers")

@@ -265,9 +265,8 @@ class KernelProblem(Problem):
         """
         if X is None or not self._factored[0]:
             return super().predict(w, X)
-        amounts = solve_triangular(
-            self._triangle.T, inputs.as_weights(w, self.d), check_finite=False
-        )
+        w = inputs.as_weights(w, self.d)
+        amounts = solve_triangular(self._triangle.T, w, check_finite=False)
         return self.kernel(super().features(X), self._landmarks) @ amounts  # w = Σ amountᵢ·k(xᵢ, ·)
 
     def spanning(self, X: Any) -> "KernelProblem":

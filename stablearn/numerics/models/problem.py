@@ -156,10 +156,8 @@ class Problem(RegularizedRisk):
     def __init__(self, X: Any, y: Any, loss: LossLike = "squared", lam: float = 0.01) -> None:
         self.loss = get_loss(loss)
         super().__init__(X, y, lam)
-        self.d, signs = self.n_features, self.loss.classification
-        self.y, self.classes = (
-            inputs.as_signs(y, self.m) if signs else (inputs.as_targets(y, self.m), None)
-        )
+        self.d, m, signs = self.n_features, self.m, self.loss.classification
+        self.y, self.classes = inputs.as_signs(y, m) if signs else (inputs.as_targets(y, m), None)
 
     def _labels(self, y: Any, m: int, name: str) -> Array:
         if not self.loss.classification:

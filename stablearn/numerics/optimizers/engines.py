@@ -61,9 +61,13 @@ class Engine(ABC):
             self._latest = w, self._pass(w, self.problem.X, self.problem.y)
         return self._latest[1]
 
-    @abstractmethod
     def _pass(self, w: Array, X: Any, y: Array) -> tuple[Array, Any]:
         """The gradient of the mean loss on these examples and, for a linear model, their slopes."""
+        return self.problem.risk_gradient(w, X, y), None
+
+    def chunk(self, batch: int, eta: float) -> int:
+        """The number of steps, of about this size, that `steps` is given at once."""
+        return max(1, _BLOCK // batch)
 
     @abstractmethod
     def smoothness(self, whole: bool = False) -> float:
@@ -72,10 +76,6 @@ class Engine(ABC):
     @abstractmethod
     def blown_up(self, w: Array, start: Array) -> bool:
         """Whether w is far beyond anywhere that a stable run from the start could be."""
-
-    @abstractmethod
-    def chunk(self, batch: int, eta: float) -> int:
-        """The number of steps, of about this size, between two looks at the progress."""
 
     @abstractmethod
     def steps(self, w: Array, rows: Array, etas: Array, at: Any, weights: Any, total: Any) -> None:
@@ -180,16 +180,10 @@ class NetworkEngine(Engine):
         first = (square + 1) * norm(net.layers(net.start).W2, 2) ** 2 / 16
         return float((net.hidden / 4 + 1 + first) / min(len(net.classes), 4) + 2 * self.lam)
 
-    def _pass(self, w: Array, X: Any, y: Array) -> tuple[Array, None]:
-        return self.problem.risk_gradient(w, X, y), None
-
     def blown_up(self, w: Array, start: Array) -> bool:
         """The loss's gradient is bounded by the layers' inputs, unless the weights are huge."""
         inputs = self.problem.norms.max() + self.problem.hidden**0.5
         return bool(2 * self.lam * (norm(w) - BLOWN_UP * norm(start)) > BLOWN_UP * inputs)
-
-    def chunk(self, batch: int, eta: float) -> int:
-        return max(1, _BLOCK // batch)
 
     def steps(self, w: Array, rows: Array, etas: Array, at: Any, weights: Any, total: Any) -> None:
         net, rows = self.problem, rows.ravel()

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ..inputs import Array, positive
+from ..inputs import Array, choose, positive
 
 Per: TypeAlias = Literal["step", "pass"]
 
@@ -138,11 +138,9 @@ def as_averaging(average: Any) -> Callable[[Array], Array] | None:
     """The weight of iterate t in the average, or None for the last iterate."""
     if callable(average):
         return lambda t: values_at(average, t, "the averaging weight")
-    if average not in (None, False, True, "mean", "weighted"):
-        raise ValueError(f"average must be 'mean', 'weighted' or a function of t, not {average!r}")
-    if not average:
-        return None
-    return np.copy if average == "weighted" else np.ones_like
+    weights: dict[Any, Any] = {"mean": np.ones_like, "weighted": np.copy}
+    name = "mean" if average in (True, "mean") else average
+    return choose(weights, name, "average", ", or pass a function of t") if average else None
 
 
 def values_at(rule: Callable[[Any], Any], t: Array, what: str) -> Array:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from ..inputs import Array, count, positive
+from ..inputs import Array, choose, count, positive
 from .engines import Engine, Point, engine_for
 from .running import Run, run
 from .schedules import Step, as_averaging, as_schedule, decreasing
@@ -112,23 +112,17 @@ def svrg(
     draws = Draws(F.m, batch, indices, rng)
     inner = max(1, round(draws.per_pass)) if inner is None else count(inner, "inner")
     every = inner if every is None else count(every, "every")
-    if snapshot not in ("last", "mean"):
-        raise ValueError(f"snapshot must be 'last' or 'mean', not {snapshot!r}")
     steps = draws.check(_length(passes, stages, inner, draws))
-    weight = as_averaging(snapshot == "mean")
-    eta = as_schedule(_default_step(F, inner, draws) if step is None else step)
+    weight = as_averaging(choose({"last": False, "mean": True}, snapshot, "snapshot"))
+    if step is None and F.smooth:
+        # A stage shrinks the error by exp(-2ληT) and adds noise that grows with ηΛ: balance them.
+        step = 1 / (3 * F.smoothness() + F.lam * inner / 2)
+    eta = as_schedule(decreasing(F.smoothness(), F.lam, draws.per_pass) if step is None else step)
 
     def walk(w: Array) -> Iterator[Point]:
         return svrg_stages(Path(F, w, eta, draws, weight, every), inner, steps)
 
     return run("SVRG", F, walk, eta, steps, start, tol, test, keep, every, certify_every=inner)
-
-
-def _default_step(F: Engine, inner: int, draws: Draws) -> Step:
-    """A stage shrinks the error by exp(-2ληT) and adds noise that grows with ηΛ: balance them."""
-    if not F.smooth:
-        return decreasing(F.smoothness(), F.lam, draws.per_pass)
-    return 1 / (3 * F.smoothness() + F.lam * inner / 2)
 
 
 def _length(passes: float | None, stages: int | None, inner: int, draws: Draws) -> int:

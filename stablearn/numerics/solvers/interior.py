@@ -2,7 +2,7 @@
 
 In the terms of `active_set`, each multiplier aᵢ has some *room* to each end of its range, and each
 end has a *push*, with rᵢ = upper push - lower push. At the minimizer every room·push is 0. Newton's
-method on these conditions aims each product at a fifth of their mean, so that they go to 0
+method on these conditions, with Mehrotra's predictor and corrector, takes the products to 0
 together. That needs a few dozen steps, whatever the penalty and the units.
 """
 
@@ -35,14 +35,18 @@ def _follow_path(f: Objective, low: Array, high: Array) -> Point:
     push = np.full_like(room, abs(f.y).mean() or 1)
     for _ in progress(range(100), 0, "Interior-point method"):
         a, p, bend = low + live * room[0], f.X @ w, live / (push / room).sum(axis=0)
-        aim = np.mean(room * push) / 5
-        wanted = p - f.y + (_SIDES * aim / room).sum(axis=0)
-        step = -inverse(hessian(f.X, bend, f.lam))(2 * f.lam * w + (a + bend * wanted) @ f.X)
-        more_room = _SIDES * bend * (f.X @ step + wanted)
-        more_push = (aim - push * more_room) / room - push
-        t = 0.995 / max(0.995, -(more_room / room).min(), -(more_push / push).min())
+        solve, gap = inverse(hessian(f.X, bend, f.lam)), np.vdot(room, push)
+        aim = np.zeros_like(room)
+        for _ in "predictor", "corrector":
+            wanted = p - f.y + (_SIDES * aim / room).sum(axis=0)
+            step = -solve(2 * f.lam * w + (a + bend * wanted) @ f.X)
+            more_room = _SIDES * bend * (f.X @ step + wanted)
+            more_push = (aim - push * more_room) / room - push
+            t = 0.995 / max(0.995, -(more_room / room).min(), -(more_push / push).min())
+            left = np.vdot(room + t * more_room, push + t * more_push) / gap
+            aim = left**3 * gap / room.size - more_room * more_push
         pinned = live & (more_push / push < more_room / room).all(axis=0)  # both pushes vanish
         w, room, push = w + t * step, room + t * more_room, push + t * more_push
-        if not np.vdot(room, push) > 1e-6 * (f.share @ f.loss(p, f.y) + f.lam * w @ w):
+        if not left * gap > 1e-6 * (f.share @ f.loss(p, f.y) + f.lam * w @ w):
             break
     return Point(w, np.where(pinned, a, np.where(p > f.y, high, low)), pinned)

@@ -84,7 +84,7 @@ class Neighbors:
         if f.loss.kink:
             from . import warm_active_set  # numba loads only when it is needed
 
-            return warm_active_set.refitter(f, m, w)
+            return warm_active_set.refitter(f, m, w).without
         if len(w) <= max(len(f.y), 50):
             return SharedHessian(f, m, w, tol)
         basis, inside = in_row_space(f)

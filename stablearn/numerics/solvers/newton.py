@@ -25,14 +25,14 @@ def newton(
     f: Objective, w: Array, direction: Direction, judge: Judge, most: int
 ) -> tuple[Array, float]:
     """Minimize from w in at most so many steps: the weights, and the judge's last bound."""
-    least, stalls = np.inf, 0
+    p = f.X @ w if w.any() else np.zeros(len(f.y))
+    slopes, least, stalls = f.loss.slope(p, f.y), np.inf, 0
     for steps in progress(range(most + 1), 0, "Newton's method"):
-        p = f.X @ w if w.any() else np.zeros(len(f.y))
-        g, distance, target = judge(w, f.loss.slope(p, f.y))
+        g, distance, target = judge(w, slopes)
         if distance <= target or stalls == 3 or steps == most or not length(g) > 0:
             break
         step = -direction(w, p, g)
-        moved = w + _line_search(f, w, p, g, step) * step
+        moved, p, slopes = _line_search(f, w, p, g, step)
         # On a feature in large units even a tiny step matters, so the gain must stall too.
         tiny, gain = length(moved - w) <= max(1e-3 * target, 1e-13 * length(w)), -g.dot(step)
         w, least, stalls = moved, min(least, gain), stalls + (tiny and not gain < least / 2)
@@ -48,22 +48,28 @@ def _to_tolerance(f: Objective, w: Array, tol: float, direction: Direction) -> t
     return newton(f, w, direction, judge, 500 if f.loss.builtin else 50)
 
 
-def _line_search(f: Objective, w: Array, p: Array, g: Array, step: Array) -> float:
-    """The fraction of the step to take: all of it, unless it overshoots.
+def _line_search(f: Objective, w: Array, p: Array, g: Array, step: Array) -> tuple[Array, ...]:
+    """The weights, predictions and slopes after the step, cut short if it overshoots.
 
     The lowest point is found from slopes, which keep more digits than values.
     """
+    p_end = f.X @ (w + step)
+    slopes, q = f.loss.slope(p_end, f.y), p_end - p
+    if (f.share * slopes) @ q + 2 * f.lam * ((w + step) @ step) <= -0.1 * (g @ step):
+        return w + step, p_end, slopes
     q = f.X @ step
 
     def slope(s: float) -> float:
         value = (f.share * q) @ f.loss.slope(p + s * q, f.y) + 2 * f.lam * (w + s * step) @ step
         return value if value < 1e300 else 1e300
 
-    if slope(1) <= 0.1 * abs(g @ step) or not slope(0) < 0:  # near enough, or only rounding
-        return 1.0
+    if not slope(0) < 0 < slope(1):  # only rounding is left
+        return w + step, p_end, slopes
     from scipy.optimize import brentq  # slow to import, and seldom needed
 
-    return brentq(slope, 0, 1, xtol=1e-300, rtol=1e-10, maxiter=200, disp=False)
+    w = w + brentq(slope, 0, 1, xtol=1e-300, rtol=1e-10, maxiter=200, disp=False) * step
+    p = f.X @ w
+    return w, p, f.loss.slope(p, f.y)
 
 
 def with_conjugate_gradients(f: Objective, w: Array, tol: float) -> tuple[Array, float]:

@@ -1,6 +1,5 @@
 """The active-set method from a good start, on only the rows that are near their kinks."""
 
-from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -21,10 +20,10 @@ def screen(f: Objective, w: Array, tol: float) -> tuple[Array, float]:
     return W[0], distances[0]
 
 
-def refitter(f: Objective, m: int, w: Array) -> Callable[[Array], tuple[Array, Array]]:
+def refitter(f: Objective, m: int, w: Array) -> "Restart":
     """Refits that restart from the whole sample's pinned examples. See `neighbors`."""
     error = finish(as_kinks(f, f.share), point := Point.at(w, f.y))
-    return Restart(f, m, point, error).without
+    return Restart(f, m, point, error)
 
 
 class Restart:

@@ -28,8 +28,8 @@ from ..optimizers.rlm import rlm
 from ..optimizers.running import Run
 from ..progress import progress
 from ..solvers.objective import TOL, certified
+from .algorithms import Learner, check
 from .estimates import Estimate, measured
-from .learner import Learner, check
 from .trials import Trials
 
 
@@ -205,10 +205,8 @@ class Decomposition:
 
     def __repr__(self) -> str:
         shown = self.approximation if abs(self.approximation) > self.estimation.rounding else 0
-        return (
-            f"Decomposition(approximation={shown:.3g}, "
-            f"estimation={self.estimation}, optimization={self.optimization})"
-        )
+        others = f"estimation={self.estimation}, optimization={self.optimization}"
+        return f"Decomposition(approximation={shown:.3g}, {others})"
 
 
 def _optimizer(optimizer: Any) -> Learner:

@@ -14,8 +14,7 @@ from ..inputs import ROUNDING, Array, check_finite, count, dense
 from ..models.losses import Loss, LossLike
 from ..models.predictors import as_model, holds_fractions, predict
 from ..progress import progress
-from .algorithms import as_fraction, scoring_loss
-from .learner import Algorithm, Learner, check
+from .algorithms import Algorithm, Learner, as_fraction, check, scoring_loss
 
 MAX_SAMPLES = 100_000
 MAX_TERMS = 5_000_000  # samples × positions × replacements

@@ -8,16 +8,15 @@ from typing import Any, Literal
 import numpy as np
 from scipy import sparse
 
-from ..inputs import ROUNDING, Array, Matrix, check_memory, count, length, positive, stack_rows
+from ..inputs import ROUNDING, Array, Matrix, check_memory, choose, count, positive, stack_rows
 from ..models.losses import get_loss
 from ..models.predictors import Model, as_model, predict, score
 from ..models.problem import Problem, checked
 from ..progress import progress
 from ..solvers.neighbors import KEEP, refit_all
 from ..solvers.objective import TOL, certified, objective_of
-from .algorithms import RLM
-from .estimates import LowerEstimate
-from .learner import Algorithm, Learner, Sample, check
+from .algorithms import RLM, Algorithm, Learner, Sample, check
+from .estimates import LowerEstimate, measured
 
 
 def neighbor(m: int, i: int | None, replacing: bool) -> Array:
@@ -93,11 +92,9 @@ def leave_one_out(
     array([[0.4],
            [0.5]])
     """
-    if normalization not in ("m-1", "m"):
-        raise ValueError(f"normalization must be 'm-1' or 'm', not {normalization!r}")
     if checked(problem).m < 2:
         raise ValueError("leaving one out needs at least two examples")
-    divisor = problem.m - (normalization == "m-1")
+    divisor = problem.m - choose({"m-1": 1, "m": 0}, normalization, "normalization")
     return _measure(problem, problem.X, problem.y, divisor, algorithm, tol, rng)
 
 
@@ -243,12 +240,11 @@ class Refits:
     @property
     def _moved(self) -> bool:
         """False if the refits differ from A(S) only by rounding, which varies between machines."""
-        return callable(self.model) or self._distances.max() > ROUNDING * length(self.model)
+        return callable(self.model) or self._distances.max() > ROUNDING * np.linalg.norm(self.model)
 
     def _of_weights(self, value: Any) -> Array:
-        if callable(self.model):
-            raise ValueError("the algorithm returns a predictor, not weights: use loss_changes")
-        return value
+        reason = "the algorithm returns a predictor, not weights: use loss_changes"
+        return measured(None if callable(self.model) else value, reason)
 
     def __repr__(self) -> str:
         change = self.loss_changes.mean() * self._moved + 0.0

@@ -14,9 +14,8 @@ from ..progress import progress
 from ..solvers.batches import solve_batch
 from ..solvers.neighbors import KEEP, Neighbors
 from ..solvers.objective import TOL, Objective, certified
-from .algorithms import RLM, scoring_loss
+from .algorithms import RLM, Algorithm, Learner, check, scoring_loss
 from .estimates import Estimate, measured
-from .learner import Algorithm, Learner, check
 from .trials import Trial, Trials
 
 TEST_EXAMPLES = 1000

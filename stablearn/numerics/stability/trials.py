@@ -21,8 +21,8 @@ from ..data.distributions import Distribution, Finite, GaussianLinear
 from ..inputs import ROUNDING, Array, Matrix, check_memory, count, stack_rows
 from ..models.losses import Loss
 from ..models.predictors import Model, predict
+from .algorithms import Stream
 from .estimates import Estimate, check_confidence
-from .learner import Stream
 
 
 class Trial(NamedTuple):

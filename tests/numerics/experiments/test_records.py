@@ -85,9 +85,10 @@ def test_a_last_line_end_is_optional_where_there_is_a_checksum(read):
         (re.sub(r".*,5,\d+,.*\n", "", NEW), "cut, rounded or edited"),
         (OLD + "tuned,GD,1,0,1,1,1,1\n", "repeats a pass"),
         (OLD + "tuned,GD,1.5,0,1,1,1,1\n", r"line 652, .*'1\.5'"),
+        (OLD + "tuned,GD,1e999999999,0,1,1,1,1\n", "line 652"),
         (OLD.replace("setting,", "kind,"), "no line names the columns"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_changed_file_is_refused(read, text, cause):
     with pytest.raises(ValueError, match=cause):

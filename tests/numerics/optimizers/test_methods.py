@@ -231,10 +231,10 @@ def test_a_run_is_an_algorithm(data):
         (sl.sgd, {"indices": [0.5]}, "whole numbers"),
         (sl.sgd, {"indices": [0, 1], "passes": 2}, "needs 4 indices, but 2"),
         (sl.sgd, {"passes": 1, "steps": 1}, "not both"),
-        (sl.sgd, {"average": "polyak"}, "average must be"),
+        (sl.sgd, {"average": "polyak"}, "unknown average"),
         (sl.svrg, {"passes": 1}, "too few"),
         (sl.svrg, {"inner": 0}, "inner must be"),
-        (sl.svrg, {"snapshot": "best"}, "snapshot must be"),
+        (sl.svrg, {"snapshot": "best"}, "unknown snapshot"),
     ],
 )
 def test_bad_options_are_named(method, options, message):

@@ -3,14 +3,18 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
+from pkgutil import walk_packages
 
 import numpy as np
 import pytest
+from numba.extending import is_jitted
 from numpy.linalg import norm
 from scipy import sparse
 
 import stablearn as sl
+from stablearn import numerics
 from stablearn.numerics.vectors import exact_combination
 
 ROWS, LABELS = np.array([[0.3, 0.1], [0.7, -0.9], [0.1, 0.6]]), np.array([1.0, -1, 1])
@@ -100,6 +104,19 @@ def test_loops_compile_where_no_cache_can_be_written(tmp_path):
         [sys.executable, "-c", code], cwd=tmp_path, env=os.environ | homes, text=True
     )
     assert printed.startswith(f"[0.5] {package.resolve()}")
+
+
+def test_compiled_loops_share_helpers_only_from_the_file_that_stamps_their_cache():
+    """numba would not notice a change to a helper in any other file, and would run its old code."""
+    modules = walk_packages(numerics.__path__, "stablearn.numerics.")
+    shared = {
+        value.__module__
+        for module in (vars(import_module(found.name)) for found in modules)
+        for value in filter(is_jitted, module.values())
+        if value.__module__ != module["__name__"]
+        and any(is_jitted(own) and own.__module__ == module["__name__"] for own in module.values())
+    }
+    assert shared == {"stablearn.numerics.vectors"}
 
 
 def test_a_loss_that_is_flat_beside_its_kink_at_zero():

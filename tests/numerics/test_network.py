@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -74,3 +76,12 @@ def test_a_class_that_the_sample_lacks_must_be_listed():
     assert net.risk(np.zeros(net.d), [3], [1]) == pytest.approx(np.log(3))
     with pytest.raises(ValueError, match="label 7, but the classes are"):
         net.risk(net.start, [3], [7])
+
+
+def test_memory_does_not_grow_with_the_examples_times_the_hidden_units(data):
+    net = sl.Network(*data(20_000, 2), hidden=200)
+    tracemalloc.start()
+    net.objective(net.start), net.gradient(net.start)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * net.m * net.hidden / 4

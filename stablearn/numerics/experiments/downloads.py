@@ -82,9 +82,7 @@ def fetch(name: str) -> list[Examples]:
         return read(folder)
     except (OSError, ValueError) as error:  # the errors of requests are OSErrors
         wanted = " and ".join(address + file for file in files)
-        raise ValueError(
-            f"could not load {name}. Fetch {wanted} into the folder {folder}. The cause: {error}"
-        ) from None
+        raise ValueError(f"Fetch {wanted} into the folder {folder}. What failed: {error}") from None
 
 
 def _download(address: str, temporary: str, _: Any) -> None:

@@ -232,12 +232,10 @@ def huber(delta: float = 1) -> Loss:
     def slope(p: Any, y: Any) -> Any:
         return np.minimum(np.maximum(p - y, -knee), knee)
 
-    def second(p: Any, y: Any) -> Any:
+    def bend(p: Any, y: Any) -> Any:
         return 1.0 * (np.abs(p - y) <= knee)
 
-    return BuiltinLoss(
-        value, slope, second, lipschitz=knee, smoothness=1.0, name="huber", knee=knee
-    )
+    return BuiltinLoss(value, slope, bend, lipschitz=knee, smoothness=1.0, name="huber", knee=knee)
 
 
 LOSSES = {loss.name: loss for loss in (SQUARED, LOGISTIC, HINGE, huber(), ABSOLUTE, ZERO_ONE)}

@@ -9,6 +9,8 @@ from .. import inputs
 from ..inputs import Array, Matrix, as_weights
 from .problem import RegularizedRisk
 
+_BLOCK = 512  # rows at a time, so that memory does not grow with m × hidden
+
 
 class Layers(NamedTuple):
     """The scores of x are ``W2 @ sigmoid(x @ W1 + b1) + b2``."""
@@ -85,7 +87,7 @@ class Network(RegularizedRisk):
             raise ValueError("y has a single class: list them all in classes=")
         self.y = self._labels(y, self.m, "y")
         self.d = (self.n_features + 1) * self.hidden + (self.hidden + 1) * len(self.classes)
-        inputs.check_memory((self.m + self.n_features, self.hidden), "The hidden layer")
+        inputs.check_memory((self.d,), "The weights")
         self.start = np.zeros(self.d)
         W1, _, W2, _ = self.layers(self.start)
         typical = 2 ** np.round(np.log2(np.sqrt(np.mean(self.norms**2)) or 1))
@@ -119,6 +121,10 @@ class Network(RegularizedRisk):
         H = expit(X @ W1 + b1)
         return H, H @ W2.T + b2
 
+    def _scores(self, w: Any, X: Matrix) -> Array:
+        w, starts = as_weights(w, self.d), range(0, X.shape[0], _BLOCK)
+        return np.vstack([self._forward(w, X[at : at + _BLOCK])[1] for at in starts])
+
     def probabilities(self, w: Any, X: Any = None) -> Array:
         """The probability of each class, for each training example or each row of X.
 
@@ -134,8 +140,7 @@ class Network(RegularizedRisk):
         ndarray
             A row for each example, and a column for each of ``classes``.
         """
-        X = self.X if X is None else self.features(X)
-        return softmax(self._forward(as_weights(w, self.d), X)[1], axis=1)
+        return softmax(self._scores(w, self.X if X is None else self.features(X)), axis=1)
 
     def predict(self, w: Any, X: Any = None) -> Array:
         """The most probable label.
@@ -187,7 +192,7 @@ class Network(RegularizedRisk):
         ndarray
             -ln(the probability of its label), for each example.
         """
-        return -log_softmax(self._forward(as_weights(w, self.d), X)[1], axis=1)[range(len(y)), y]
+        return -log_softmax(self._scores(w, X), axis=1)[np.arange(len(y)), y]
 
     def gradient(self, w: Any) -> Array:
         """The gradient of the objective.
@@ -220,6 +225,10 @@ class Network(RegularizedRisk):
         ndarray
             The gradient in w, without the regularizer's.
         """
+        if len(y) > _BLOCK:
+            blocks = (slice(at, at + _BLOCK) for at in range(0, len(y), _BLOCK))
+            sums = (len(y[rows]) * self.risk_gradient(w, X[rows], y[rows]) for rows in blocks)
+            return np.divide(sum(sums), len(y))
         H, scores = self._forward(w, X)
         errors = (softmax(scores, axis=1) - (y[:, None] == range(len(self.classes)))) / len(y)
         back = errors @ self.layers(w).W2 * H * (1 - H)

@@ -86,7 +86,13 @@ def decompose(
     >>> errors
     Decomposition(approximation=0.125, estimation=0 ± 0, optimization=0.0703125 ± 0)
     """
-    loss, lam, learner = get_loss(loss), positive(lam, "lam"), _optimizer(optimizer)
+    try:
+        learner = Learner(optimizer)
+        inspect.signature(optimizer).bind(None, **({"rng": None} if learner.randomized else {}))
+    except TypeError:
+        example = "gd, or lambda problem, rng: sgd(problem, passes=5, rng=rng)"
+        raise TypeError(f"an optimizer is a function of one Problem, such as {example}") from None
+    loss, lam = get_loss(loss), positive(lam, "lam")
     plan = Trials(distribution, loss, m, trials, 0, rng, confidence)
     if not (D := plan.D).knows_risk(np.zeros(D.d), loss):
         raise ValueError(
@@ -207,16 +213,6 @@ class Decomposition:
         shown = self.approximation if abs(self.approximation) > self.estimation.rounding else 0
         others = f"estimation={self.estimation}, optimization={self.optimization}"
         return f"Decomposition(approximation={shown:.3g}, {others})"
-
-
-def _optimizer(optimizer: Any) -> Learner:
-    try:
-        learner = Learner(optimizer)
-        inspect.signature(optimizer).bind(None, **({"rng": None} if learner.randomized else {}))
-    except TypeError:
-        example = "gd, or lambda problem, rng: sgd(problem, passes=5, rng=rng)"
-        raise TypeError(f"an optimizer is a function of one Problem, such as {example}") from None
-    return learner
 
 
 def _measure(D: Distribution, problem: Problem, iterates: Array) -> Array:

@@ -31,7 +31,8 @@ def as_floats(values: Any, name: str) -> Array:
             raise TypeError(f"its type is {array.dtype}")
         return np.asarray(array, dtype=float, order="C")
     except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must be a rectangular array of real numbers: {error}") from None
+        wanted = "a rectangular array of real numbers with none missing"
+        raise ValueError(f"{name} must be {wanted}: {error}") from None
 
 
 def _check_unmasked(values: Any, name: str) -> None:
@@ -68,7 +69,7 @@ def as_features(X: Any, name: str = "X") -> tuple[Matrix, Array]:
             X = X.copy()
             X.sum_duplicates()
     if not (norms := row_norms(X)).max() <= MAX_MAGNITUDE:
-        check_finite(dense(abs(X).max(axis=1)), name)
+        check_finite(np.where(np.isinf(norms), dense(abs(X).max(axis=1)), norms), name)
     return X, norms
 
 

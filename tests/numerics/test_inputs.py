@@ -100,6 +100,8 @@ def test_new_examples_follow_the_training_classes_and_columns():
         ({"X": [1, None, 2]}, "X contains NaN"),
         ({"X": sparse.csr_array([[1], [2], [np.inf]])}, "X contains infinity, first in row 2"),
         ({"X": [1, 2, 1e200]}, "over 1e100"),
+        ({"X": np.full((3, 4), 9e99)}, "over 1e100"),
+        ({"X": [1, pd.NA, 2]}, "none missing"),
         ({"X": np.ma.masked_equal([1, 2, 3], 2)}, "masked"),
         ({"X": [1j, 2, 3]}, "real numbers"),
         ({"X": ["a", "b", "c"]}, "real numbers"),

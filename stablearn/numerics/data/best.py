@@ -103,22 +103,21 @@ def unpenalized(penalized: Penalized, lam: float, size: float) -> Array:
         if decade > 9 and norm(w - previous) <= 1e-5 * norm(w) + ROUNDING * size:
             return w
     raise NoBestWeights(
-        "the risk keeps falling as ‖w‖ grows, as the logistic loss's falls to 0 on separable data, "
-        "so no weights are best: give a radius to best, or give least_risk to decompose"
+        "the risk keeps falling as ‖w‖ grows, as on separable data with the logistic loss, "
+        "so no weights are best: give a radius to best, or give least_risk (there, 0) to decompose"
     )
 
 
-def in_ball(
-    penalized: Penalized, free: Callable[[], Array], radius: float, risk_at_zero: float
-) -> Array:
+def in_ball(penalized: Penalized, free: Callable[[], Array], radius: float, risk_0: float) -> Array:
     """Lower λ until the minimizer reaches the edge of the ball.
 
     If that takes long, the ``free`` minimizer may lie inside. If there is none and the edge is
     never reached, the last minimizer is within λ·radius² of the least risk, and that is tiny.
+    ``risk_0`` is the risk of w = 0.
     """
     from scipy.optimize import brentq
 
-    lam = (abs(risk_at_zero) or 1) / radius**2
+    lam = (abs(risk_0) or 1) / radius**2
     while norm(w := penalized(lam, None)[0]) > radius:
         lam *= 10
     for decade in range(14):

@@ -168,7 +168,7 @@ class Finite(Distribution):
         self.y = y if inputs.is_text(y) else inputs.as_targets(y, self.size)
         odds = inputs.as_targets(self.given_odds, self.size, "probabilities")
         if probabilities is not None and (odds.min() < 0 or abs(odds.sum() - 1) > 1e-6):
-            raise ValueError(f"probabilities must be nonnegative and sum to 1, not {odds}")
+            raise ValueError(f"probabilities must be ≥ 0 and sum to 1; these sum to {odds.sum():g}")
         self.probabilities = odds / odds.sum()
         self._sums = None if probabilities is None else np.cumsum(self.probabilities)
 

@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import io
+import json
 import re
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs import Array, choose
+from ..inputs import Array, choose, count
 from .files import Location, read_bytes
 
 FORMAT = "stablearn curves 1"
@@ -219,7 +220,7 @@ def _points(rows: list[list[str]]) -> dict[Any, list[str]]:
             named = dict(zip(map(str.lower, header), row, strict=False))
             try:
                 setting, method, *cells = (named[column] for column in _COLUMNS)
-                seed, passes = (int(re.sub(r"\.0*$", "", cell)) for cell in cells[:2])
+                seed, passes = (count(json.loads(cell), "it", 0) for cell in cells[:2])
                 point = [f"{float(cell):.7g}" for cell in cells[2:]]
             except (ValueError, KeyError):
                 raise ValueError(f"line {line}, {row}, is not a row of curves") from None

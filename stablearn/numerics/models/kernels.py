@@ -11,7 +11,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
 from itertools import combinations_with_replacement, pairwise
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -45,9 +45,6 @@ class Kernel:
 
     def __repr__(self) -> str:
         return self.name
-
-
-KernelLike: TypeAlias = str | Callable[[Any, Any], Any]
 
 
 def _products(A: Matrix, B: Matrix) -> Array:
@@ -147,7 +144,7 @@ KERNELS = {
 }
 
 
-def _get_kernel(kernel: KernelLike, X: Matrix) -> Kernel:
+def _get_kernel(kernel: str | Callable, X: Matrix) -> Kernel:
     """Tell a function of two matrices from one of two points, by the shape of its answer."""
     if isinstance(kernel, Kernel):
         return kernel
@@ -211,7 +208,7 @@ class KernelProblem(Problem):
         y: Any,
         loss: LossLike = "squared",
         lam: float = 0.01,
-        kernel: KernelLike = "gaussian",
+        kernel: str | Callable = "gaussian",
     ) -> None:
         super().__init__(X, y, loss, lam)
         self.inputs, self.kernel = self.X, _get_kernel(kernel, self.X)

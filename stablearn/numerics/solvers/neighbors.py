@@ -67,7 +67,7 @@ class Neighbors:
             share, i = self.f.share.copy(), block[j]
             share[i :: self.m], share[i] = share[i], 0
             W[j], errors[j] = solve(replace(self.f, share=share, gram=None), self.tol, self.w)
-        if len(self.kept) * len(self.w) >= KEEP:
+        if len(self.kept) * (len(self.w) + 25) >= KEEP:  # an entry itself takes 200 bytes
             self.kept.clear()
         self.kept.update(zip(block, W, strict=True))
         return W, errors

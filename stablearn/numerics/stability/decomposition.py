@@ -101,9 +101,9 @@ def decompose(
         )
     inside = _limit(D, loss, lam) if radius is None else D.best(loss, positive(radius, "radius"))
     least = D.best(loss, None).risk if least_risk is None else float(least_risk)
-    rounding = 1e-9 * abs(D.risk(np.zeros(D.d), loss))
-    if least_risk is not None and not -math.inf < least <= inside.risk + rounding:
-        raise ValueError(f"least_risk must be the least: some weights have risk {inside.risk:g}")
+    seen, rounding = inside.risk, 1e-9 * abs(D.risk(np.zeros(D.d), loss))
+    if least_risk is not None and not -math.inf < least <= seen + rounding:
+        raise ValueError(f"least_risk must be a finite minimum; some weights have risk {seen:g}")
 
     def train(X: Matrix, y: Array, trial: int = 0) -> tuple[Any, Array]:
         """The recorded steps, if there are any, and the weights there."""

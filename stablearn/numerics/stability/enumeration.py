@@ -133,7 +133,7 @@ def exact_expectations(
 
     first, last = ((X[rows], y[rows]) for rows in samples[[0, -1]])
     check(predictions, first, last, loss.classification, repeat=True)
-    fits = (predictions(X[rows], y[rows]) for rows in progress(samples, k**m, "Enumerating"))
+    fits = [predictions(X[rows], y[rows]) for rows in progress(samples, k**m, "Enumerating")]
     table = np.array([_losses(fit, y, loss) for fit in fits], object)  # table[S, z] = ℓ(A(S), z)
     if not (exact := all(isinstance(value, numbers.Rational) for value in table.flat)):
         table = check_finite(table.astype(float), "the loss")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -35,18 +35,18 @@ def _refit(problem: Problem, X: Matrix, y: Array, learner: Learner, seed: int) -
     def train(X: Matrix, y: Array) -> Model:
         return as_model(learner(X, y, stream=stream), loss, problem.classes)
 
-    def fit(i: int | None) -> Model:
+    def refit(i: int | None) -> Model:
         rows = neighbor(m, i, replacing=len(y) > m)
-        return train(X[rows], y[rows])
+        return kept[i] if i in kept else train(X[rows], y[rows])
 
-    rows = neighbor(m, 0, replacing=len(y) > m)
+    rows, kept = neighbor(m, 0, replacing=len(y) > m), dict[int | None, Array]()
     S, T = (X[rows], y[rows]), (problem.X, problem.y)
     check(lambda X, y: predict(train(X, y), problem.X), S, T, loss.classification, repeat=True)
-    w, losses, distances = fit(None), np.empty(m), np.empty(m)
-    refit = fit if callable(w) or m * problem.d > KEEP else cache(fit)
+    w, losses, distances = refit(None), np.empty(m), np.empty(m)
     for i in progress(range(m), m, "Refitting"):
         losses[i] = score(other := refit(i), X[i : i + 1], y[i : i + 1], loss)[0]
         distances[i] = np.nan if callable(w) else np.linalg.norm(other - w)
+        kept |= {} if callable(w) or m * problem.d > KEEP else {i: other}
     model = refit(None)  # again, since an estimator may be refitted in place
     changes = losses - score(model, problem.X, problem.y, loss)
     return Refits(model, losses, changes, None, distances, problem, (X, y), refit)

@@ -58,8 +58,9 @@ def test_a_tool_may_change_the_table_and_leave_the_notes(read):
     assert read(notes + saved("Setting," + table, delimiter=";")).to_csv() == NEW
 
 
-def test_a_seed_may_be_written_as_a_float(read):
-    assert read(re.sub(r"(GD|SVRG),(\d),", r"\1,\2.0,", NEW)).to_csv() == NEW
+@pytest.mark.parametrize("ending", [".0", ".00E+00"])
+def test_a_seed_may_be_written_as_a_float(read, ending):
+    assert read(re.sub(r"(GD|SVRG),(\d),", rf"\1,\g<2>{ending},", NEW)).to_csv() == NEW
 
 
 def test_a_file_from_the_first_release_is_read_whole(read):

@@ -1,7 +1,9 @@
+import pickle
 import tracemalloc
 
 import numpy as np
 import pytest
+from joblib import wrap_non_picklable_objects
 from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.linear_model import Ridge, RidgeCV
@@ -183,3 +185,11 @@ def test_certified_refits_are_right_when_lam_is_tiny(loss, lam, data):
         assert refits.converged or loss not in ("hinge", "absolute")
         if refits.converged and fit.converged:
             assert np.linalg.norm(refits.weights[0] - fit.w) <= 2e-8
+
+
+def test_the_refits_of_your_own_algorithm_can_leave_a_worker_and_ignore_an_edit_to_w(data):
+    refits = sl.leave_one_out(sl.Problem(*data(12, 3)), lambda X, y: sl.least_squares(X, y))
+    sent = pickle.dumps(wrap_non_picklable_objects(refits, keep_wrapper=False))
+    found, copy = refits.uniform_stability(), pickle.loads(sent)
+    refits.w[:] *= 9
+    assert refits.uniform_stability() == copy.uniform_stability() == found

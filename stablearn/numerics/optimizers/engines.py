@@ -66,8 +66,8 @@ class Engine(ABC):
         return self.problem.risk_gradient(w, X, y), None
 
     def chunk(self, batch: int, eta: float) -> int:
-        """The number of steps, of about this size, that `steps` is given at once."""
-        return max(1, _BLOCK // batch)
+        """The number of steps, of about this size, between two looks at the progress."""
+        return max(1, _BLOCK * min(64, WORK // self.problem.d + 1) // batch)
 
     @abstractmethod
     def smoothness(self, whole: bool = False) -> float:
@@ -186,9 +186,8 @@ class NetworkEngine(Engine):
         return bool(2 * self.lam * (norm(w) - BLOWN_UP * norm(start)) > BLOWN_UP * inputs)
 
     def steps(self, w: Array, rows: Array, etas: Array, at: Any, weights: Any, total: Any) -> None:
-        net, rows = self.problem, rows.ravel()
+        net, size = self.problem, max(1, _BLOCK // rows.shape[1])
         split = (net.n_features + 1) * net.hidden
-        X = dense(net.X[rows]).T  # transposes are in the column order that BLAS reads
 
         def seen_by(v: Array) -> tuple[Array, Array]:
             """The first layer's outputs on this block, and the second layer itself."""
@@ -203,13 +202,15 @@ class NetworkEngine(Engine):
             if at is not None:
                 daxpy(self.full_pass(at)[0][:split], v[:split], a=b)
 
-        gram = dsyrk(1.0, X, trans=True).T if len(etas) > 1 else np.empty((0, 0))
-        reduction = [None] * 3 if at is None else (seen_by(at), *seen_by(self.full_pass(at)[0]))
-        second = None if total is None else total[split:]
-        back, now, summed = out = np.zeros((len(rows), net.hidden)), *np.zeros((2, len(rows) + 2))
-        y = net.y[rows]
-        network_steps(*seen_by(w), gram, y, self.lam, etas, *reduction, weights, second, out)
-        if total is not None:
-            daxpy(w[:split], total[:split], a=summed[-2])
-            update(total, 1.0, summed[-1], summed[:-2, None] * back)
-        update(w, now[-2], now[-1], now[:-2, None] * back)
+        for part in (slice(start, start + size) for start in range(0, len(etas), size)):
+            i, eta = rows[part].ravel(), etas[part]
+            X, y = dense(net.X[i]).T, net.y[i]  # transposes are in the column order of BLAS
+            gram = dsyrk(1.0, X, trans=True).T if len(eta) > 1 else np.empty((0, 0))
+            svrg = [None] * 3 if at is None else (seen_by(at), *seen_by(self.full_pass(at)[0]))
+            mean = (None, None) if total is None else (weights[part], total[split:])
+            back, now, summed = out = np.zeros((len(i), net.hidden)), *np.zeros((2, len(i) + 2))
+            network_steps(*seen_by(w), gram, y, self.lam, eta, *svrg, *mean, out)
+            if total is not None:
+                daxpy(w[:split], total[:split], a=summed[-2])
+                update(total, 1.0, summed[-1], summed[:-2, None] * back)
+            update(w, now[-2], now[-1], now[:-2, None] * back)

@@ -99,7 +99,7 @@ class LinearEngine(Engine):
 
     def _pass(self, w: Array, X: Any, y: Array) -> tuple[Array, Array]:
         slopes = self.loss.slope(X @ w, y)
-        return slopes @ X / len(y), slopes
+        return (slopes / len(y)) @ X, slopes
 
     def smoothness(self, whole: bool = False) -> float:
         size = self.problem.second_moment if whole else self.problem.max_norm**2

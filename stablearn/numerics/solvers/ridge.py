@@ -79,7 +79,7 @@ class _Fit:
             nu = (self.nu + 2 * doubt * reach) / np.maximum(a - 2 * doubt, 0)
             return nu * self.root + EPS * length(self.w)
 
-        if np.max(worst := given(doubt * growth(len(f.y)))) <= self.goal:
+        if (worst := given(doubt * growth(len(f.y)))).max() <= self.goal:
             return worst
         probes = _probes(len(self.w)) @ self.factor  # that was the worst case, so measure
         V = probes @ self.inverse
@@ -116,7 +116,7 @@ def wide(whole: Objective, f: Objective, tol: float) -> tuple[Array, float, Arra
 
 def _inverse(factor: Array) -> Array:
     upper = lapack.dpotri(factor)[0]
-    return np.add(upper, np.triu(upper, 1).T, order="C")
+    return np.where(upper == 0, upper.T, upper)  # its lower half is empty
 
 
 def _probes(n: int) -> Array:

@@ -35,7 +35,6 @@ _OPTIMIZERS: dict[str, Any] = {"GD": gd, "SGD": sgd, "SVRG": svrg}
 
 # A method, its step, and SVRG's inner loop as a multiple of m.
 Plan = tuple[str, float | Schedule, int]
-Measure = Callable[[Array], Any]
 
 
 def reproduce(
@@ -102,8 +101,7 @@ def _run(task: str, examples: Data, grid: Array, seeds: int, seed: int, lam: flo
     classes = np.union1d(examples.train[1], examples.test[1]) if task == "network" else None
     build = partial(model, task, lam=lam, classes=classes)
     problem = build(examples.train, seed=seed)
-    problem.encode(*examples.test, ("the test set",) * 2)  # a file has no "test y" to blame
-    test_loss = scorer(problem, examples.test)
+    test_loss = scorer(problem, examples.test, ("the test set",) * 2)  # a file has no y_test
     about = {"version": version("stablearn"), "task": task, "seed": str(seed)}
     about |= examples.about | {"training examples": str(problem.m)}
     about |= {"test examples": str(len(examples.test[1])), "lambda": f"{lam:.7g}"}
@@ -157,7 +155,7 @@ def recorded_passes(last: int) -> Array:
     return np.array(grid)
 
 
-def learning_curve(problem: Any, plan: Plan, grid: Array, seed: int, measure: Measure) -> Array:
+def learning_curve(problem: Any, plan: Plan, grid: Array, seed: int, measure: Callable) -> Array:
     """For each budget in the grid, a measure of the last iterate that so many passes pay for.
 
     It is infinite from the point where the run diverged.

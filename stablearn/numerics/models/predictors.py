@@ -1,6 +1,7 @@
 """What a learning algorithm returns, as a model that a loss can score."""
 
 from fractions import Fraction
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -52,17 +53,18 @@ def _margin(classifier: Any, by_sign: bool, classes: Array | None) -> Model:
     signs, coded = as_signs(own, len(own), name="the classifier's classes_")
     if coded is not None and is_text(coded) and not np.array_equal(coded, np.asarray(classes)):
         raise ValueError(f"either of {own} could stand for +1: train on the -1 and +1 given to you")
-    if by_sign:  # its labels, since it may put its threshold elsewhere
-        return lambda X: np.where(classifier.predict(X) == own[-1], signs[-1], signs[0])
-    if hasattr(classifier, "decision_function"):
-        return lambda X: signs[-1] * classifier.decision_function(X)
-    if hasattr(classifier, "predict_proba"):
-        return lambda X: _log_odds(np.asarray(classifier.predict_proba(X), dtype=float), signs)
+    if by_sign or hasattr(classifier, "decision_function") or hasattr(classifier, "predict_proba"):
+        return partial(_scores, classifier, signs, by_sign)  # unlike a lambda, it can be pickled
     raise ValueError(f"{classifier!r} gives no margins or probabilities: use the zero-one loss")
 
 
 @np.errstate(divide="ignore")
-def _log_odds(chances: Array, signs: Array) -> Array:
+def _scores(classifier: Any, signs: Array, by_sign: bool, X: Matrix) -> Array:
+    if by_sign:  # its labels, since it may put its threshold elsewhere
+        return np.where(classifier.predict(X) == classifier.classes_[-1], signs[-1], signs[0])
+    if hasattr(classifier, "decision_function"):
+        return signs[-1] * classifier.decision_function(X)
+    chances = np.asarray(classifier.predict_proba(X), dtype=float)
     return np.log(chances @ (signs > 0)) - np.log(chances @ (signs < 0))
 
 

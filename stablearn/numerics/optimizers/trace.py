@@ -170,12 +170,12 @@ class Trace:
         return f"Trace({len(self)} points over {self.passes[-1]:g} passes)"
 
 
-def scorer(problem: Any, test: Any) -> Callable[[Array], float]:
+def scorer(problem: Any, test: Any, names: Any = ("X_test", "y_test")) -> Callable[[Array], float]:
     """The mean loss of any weights on a pair (X, y), or their true risk on a distribution."""
     if isinstance(test, Distribution) and type(problem) is Problem:
         test.risk(np.zeros(problem.d), problem.loss)  # any mismatch shows before training
         return lambda w: test.risk(w, problem.loss)
     if not isinstance(test, tuple | list) or len(test) != 2:
         raise ValueError("test must be a pair (X, y) or, for a linear model, a distribution")
-    X, y = problem.encode(*test, ("the test X", "the test y"))
+    X, y = problem.encode(*test, names)
     return lambda w: float(problem.encoded_losses(w, X, y).mean())

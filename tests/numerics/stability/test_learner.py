@@ -1,5 +1,6 @@
 """Other people's models: the right score, and every fit from nothing."""
 
+import pickle
 from functools import partial
 
 import numpy as np
@@ -158,3 +159,11 @@ def test_memory_that_cannot_be_erased_is_refused():
     ):
         with pytest.raises(ValueError, match="two answers on the same sample"):
             measure()
+
+
+@pytest.mark.parametrize(
+    ("classifier", "loss"), [(GaussianNB(), "logistic"), (SVC(), "hinge"), (SVC(), "zero-one")]
+)
+def test_a_classifier_s_model_can_be_pickled(classifier, loss):
+    model = sl.leave_one_out(sl.Problem(X, Y, loss), classifier).model
+    assert_array_equal(pickle.loads(pickle.dumps(model))(X), model(X))

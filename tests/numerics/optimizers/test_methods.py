@@ -223,7 +223,7 @@ def test_a_run_is_an_algorithm(data):
         (sl.gd, {"passes": 2.5}, "passes must be a whole number"),
         (sl.gd, {"start": [1, 2]}, "mismatched shapes"),
         (sl.gd, {"test": [1, 2, 3]}, "test must be a pair"),
-        (sl.gd, {"test": ([[1, 2]], [1])}, "test X has 2 features, not 1"),
+        (sl.gd, {"test": ([[1, 2]], [1])}, "X_test has 2 features, not 1"),
         (sl.sgd, {"step": lambda t: 0.1 * (3 - t)}, "at t = 4 it is -0.1"),
         (sl.sgd, {"step": lambda t: 1 / (t - 1)}, "at t = 1 it is inf"),
         (sl.sgd, {"indices": [0, 2]}, "from 0 to 1, but one is 2"),
